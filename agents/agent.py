@@ -1,0 +1,91 @@
+"""What an agent declares, and how a name with parameters becomes a seat at a table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any, get_args
+
+import numpy as np
+
+from ..sim.documents import Document, Model
+from ..sim.errors import InputError, unknown
+from ..sim.game import load_game
+from ..sim.match import Decide, Params, Seat
+from ..sim.notation import format_call, parse_call
+
+
+class Parameters(Model):
+    """An agent's settings. A field's bounds (`ge`, `le`) or `Literal` choices are also its default search space."""
+
+    @classmethod
+    def dtype(cls) -> np.dtype[np.void]:
+        """The record as which a kernel reads its parameters: `params.view(DTYPE)[0].spacing`."""
+        return np.dtype([(name, "f8") for name in cls.model_fields], align=True)
+
+    @classmethod
+    def choices(cls, name: str) -> tuple[Any, ...]:
+        annotation = cls.model_fields[name].annotation
+        return (False, True) if annotation is bool else get_args(annotation)
+
+    @classmethod
+    def bounds(cls, name: str) -> tuple[float, float] | None:
+        limits = cls.model_json_schema()["properties"][name]
+        return (limits["minimum"], limits["maximum"]) if {"minimum", "maximum"} <= limits.keys() else None
+
+    def pack(self) -> Params:
+        """The values in order. A word stands as its place among the field's choices."""
+        values = [self.choices(name).index(value) if isinstance(value, str) else value for name, value in self]
+        return np.array(values, np.float64)
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    summary: str
+    decide: Decide
+    parameters: type[Parameters] = Parameters
+    memory: int = 0  # bytes of its own that last for a match
+    data: Callable[[Any], bytes] | None = None  # from its parameters to what it reads: weights, tables, examples
+
+
+@dataclass(frozen=True)
+class Player:
+    """An agent with every parameter set. Small, hashable and picklable, to be sent to workers."""
+
+    game: str
+    agent: str
+    parameters: Parameters
+
+    def __str__(self) -> str:
+        return format_call(self.agent, self.parameters.model_dump(exclude_defaults=True))
+
+    def seat(self) -> Seat:
+        agent = find_agent(self.game, self.agent)
+        data = np.frombuffer(agent.data(self.parameters) if agent.data else b"", np.uint8)
+        return Seat(agent.decide, self.parameters.pack(), data, np.zeros(agent.memory, np.uint8))
+
+
+def game_package(game: str) -> ModuleType:
+    """The folder of a game's agents, which defines AGENTS and BENCHMARKS."""
+    return import_module(f".{load_game(game).name}", __package__)
+
+
+def agents_of(game: str) -> dict[str, Agent]:
+    return {agent.name: agent for agent in game_package(game).AGENTS}
+
+
+def find_agent(game: str, name: str) -> Agent:
+    agents = agents_of(game)
+    if name not in agents:
+        raise InputError(unknown(f"{game} agent", name, agents))
+    return agents[name]
+
+
+def player(game: str, text: str, params: Mapping[str, Any] | None = None) -> Player:
+    """The player written `name` or `name(key=value, …)`, with any further `params`."""
+    name, arguments = parse_call(text)
+    agent = find_agent(game, name)
+    if twice := sorted(arguments.keys() & (params or {})):
+        raise InputError(f"{text}: {twice[0]!r} is given twice.")
+    return Player(game, name, Document({**arguments, **(params or {})}, name).validate(agent.parameters))

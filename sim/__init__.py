@@ -1,0 +1,1 @@
+"""The games: rules, scenarios and unit data."""

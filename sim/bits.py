@@ -1,0 +1,72 @@
+"""Sets of up to 64 small numbers, kept as the bits of one integer."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .kernel import inline
+
+
+def members(mask: int) -> Iterator[int]:
+    """The set's members in rising order. Works in Python and in kernels."""
+    return (member for member in range(64) if int(mask) >> member & 1)
+
+
+@inline
+def has(mask: int, member: int) -> bool:
+    return mask >> member & 1 != 0
+
+
+@inline
+def count(mask: int) -> int:
+    total = 0
+    for _ in members(mask):
+        total += 1
+    return total
+
+
+@inline
+def nth(mask: int, index: int) -> int:
+    """The member that has `index` smaller ones; -1 if there is none."""
+    for member in members(mask):
+        if index == 0:
+            return member
+        index -= 1
+    return -1
+
+
+class _Members(types.SimpleIteratorType):  # type: ignore[misc]
+    """Numba's generators allocate, so in a kernel `members` is an iterator that points to the bits not yet visited."""
+
+    def __init__(self) -> None:
+        super().__init__("members", types.int64)
+
+
+@register_model(_Members)
+class _MembersModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _Members) -> None:
+        super().__init__(manager, kind, [("left", types.EphemeralPointer(types.int64))])
+
+
+def _start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    iterator = context.make_helper(builder, signature.return_type)
+    mask = context.cast(builder, arguments[0], signature.args[0], types.int64)
+    iterator.left = cgutils.alloca_once_value(builder, mask)
+    return iterator._getvalue()
+
+
+def _next(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    iterator = context.make_helper(builder, signature.args[0], arguments[0])
+    left = builder.load(iterator.left)
+    result.set_valid(cgutils.is_not_null(builder, left))
+    result.yield_(builder.cttz(left, cgutils.false_bit))
+    builder.store(builder.and_(left, builder.sub(left, left.type(1))), iterator.left)
+
+
+type_callable(members)(lambda context: lambda mask: _Members())
+lower_builtin(members, types.Integer)(_start)
+lower_builtin("iternext", _Members)(iternext_impl(RefType.UNTRACKED)(_next))

@@ -1,0 +1,1 @@
+"""Combat on tiles: the engine, and the games that run on it."""

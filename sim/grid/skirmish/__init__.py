@@ -1,0 +1,17 @@
+"""The game `skirmish`: two squads fight on tiles until one is wiped out."""
+
+from ...game import Game
+from ..scenario import GridScenario
+from . import rules
+
+GAME = Game(
+    name="skirmish",
+    summary="Squads of up to 32 melee and ranged units on a tile map, after Wargus.",
+    rules=rules,
+    rules_version=1,
+    scenario=GridScenario,
+    margin="situation value",
+    default_scenarios=("7v7", "archer-ambush", "random"),
+    default_agents=("attack-nearest", "attack-move", "stand-ground", "focus-fire", "random"),
+    default_pairs=1000,
+)

@@ -1,0 +1,64 @@
+"""The one way to compile: Numba's options, and a disk cache that cannot go stale."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+# A NumPy record. Its fields are attributes, which no type checker can see.
+Record: TypeAlias = Any
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba widens integer arithmetic to 64 bits. These casts narrow it again, and to a type checker they give plain ints.
+int16, int32, int64, uint32 = cast(tuple[Callable[[Any], int], ...], (np.int16, np.int32, np.int64, np.uint32))
+
+
+@cache
+def source_digest() -> str:
+    """A hash of every file that can hold a kernel, as Numba misses edits to a callee in another file."""
+    root = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for path in sorted([*root.glob("sim/**/*.py"), *root.glob("agents/**/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    root = Path(os.environ.get("TILTYARD_CACHE") or user_cache_path("tiltyard")).absolute()
+    # A warm cache would ignore NUMBA_BOUNDSCHECK.
+    return root / f"{source_digest()}{'-checked' if numba.config.BOUNDSCHECK else ''}"
+
+
+def compile_lock() -> FileLock:
+    """Hold this while compiling, so that one process on a machine does the work and the others load it."""
+    return FileLock(cache_folder() / "compile.lock")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing, raises nothing and calls no Python."""
+    return _compile(function, forceinline=False)
+
+
+def inline(function: Function) -> Function:
+    """A kernel that is merged into each of its callers."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Function, *, forceinline: bool) -> Function:
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
+    try:
+        compiled = numba.njit(cache=True, _nrt=False, error_model="numpy", forceinline=forceinline)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    # Left alone, Numba compiles a function again for each constant that it is called with.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: resolve(tuple(map(numba.types.unliteral, args)), keywords)
+    return cast(Function, compiled)

@@ -1,0 +1,95 @@
+"""What every game must do. A game's folder here supplies the particulars, in conformance.py."""
+
+import json
+from importlib import import_module
+
+import numpy as np
+import pytest
+from signatures import signature, signature_file
+
+from tiltyard.agents.agent import agents_of, player
+from tiltyard.sim.dice import agent_key, match_seeds, seed_stream
+from tiltyard.sim.game import GAMES, load_game
+from tiltyard.sim.match import RESULT, new_record
+
+pytestmark = pytest.mark.parametrize("name", GAMES)
+
+
+def particulars(name):
+    return import_module(f"games.{name}.conformance")
+
+
+def seeds(count, scenario=""):
+    return match_seeds(seed_stream(0, "conformance", scenario), range(count))
+
+
+class Stepper:
+    """A match that a test plays one decision at a time."""
+
+    def __init__(self, game, scenario, seed):
+        self.rules, self.world, self.seed = game.rules, game.load_scenario(scenario).world(), seed
+        self.state, self.scratch = new_record(game.rules.STATE), new_record(game.rules.SCRATCH)
+        self.orders = np.zeros(2, game.rules.ORDERS).view(np.recarray)
+        self.rules.begin(self.state, self.world, self.orders, self.scratch, seed)
+
+    def decisions(self, most):
+        for _ in range(most):
+            if self.rules.over(self.state, self.world):
+                return
+            for side in range(2):
+                if self.rules.to_move(self.state, side):
+                    yield side
+                    assert self.rules.legal(self.state, self.world, self.orders[side], side)
+            self.rules.advance(self.state, self.world, self.orders, self.scratch, self.seed)
+
+
+def test_results_match_the_stored_signature(name):
+    assert signature(name) == json.loads(signature_file(name).read_text()), "see `make signatures`"
+
+
+def test_a_match_depends_on_its_seed_and_not_on_the_matches_before_it(name):
+    game = load_game(name)
+    scenario = game.default_scenarios[0]
+    for agent in agents_of(name):
+        seats = player(name, agent).seat(), player(name, game.default_agents[0]).seat()
+        forwards = game.table(scenario).play(*seats, seeds(3))
+        backwards = game.table(scenario).play(*seats, seeds(3)[::-1].copy())
+        assert forwards.tolist() == backwards.tolist()[::-1], agent
+
+
+def test_invariants_hold_under_random_orders(name):
+    game, dice = load_game(name), np.random.default_rng(1)
+    for scenario in game.scenario_files:
+        match = Stepper(game, scenario, seeds(1, scenario)[0])
+        for side in match.decisions(300):
+            particulars(name).check_invariants(match.state, match.world)
+            particulars(name).give_random_orders(match.state, match.world, match.orders[side], side, dice)
+        particulars(name).check_invariants(match.state, match.world)
+        result = new_record(RESULT)
+        game.rules.judge(match.state, match.world, result)
+        assert result.score in (0, 0.5, 1)
+        assert np.isfinite(result.margin)
+
+
+def test_agents_give_legal_orders_and_change_nothing_else(name):
+    game = load_game(name)
+    for agent in agents_of(name):
+        match = Stepper(game, game.default_scenarios[0], seeds(1)[0])
+        seats = player(name, agent).seat(), player(name, agent).seat()
+        for side in match.decisions(400):
+            seat, key = seats[side], agent_key(match.seed, side)
+            before = [part.tobytes() for part in (match.state, match.world, seat.params)]
+            seat.decide(match.state, match.world, match.orders[side], side, key, seat.params, seat.data, seat.memory)
+            assert before == [part.tobytes() for part in (match.state, match.world, seat.params)], agent
+
+
+def test_no_side_has_an_edge_in_mirrored_self_play(name):
+    game = load_game(name)
+    if not particulars(name).MIRRORED:
+        pytest.skip("the sides do not act at once")
+    for scenario, agent, matches in particulars(name).MIRRORED:
+        seats = player(name, agent).seat(), player(name, agent).seat()
+        results = game.table(scenario).play(*seats, seeds(matches, scenario))
+        for edge in (results["score"] - 0.5, results["margin"]):
+            assert abs(edge.mean()) <= 3.5 * edge.std() / np.sqrt(matches), (scenario, agent)
+        assert results["margin"].std() > 0

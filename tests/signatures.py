@@ -1,0 +1,44 @@
+"""Each game's signature: a hash of the results of a few fixed matches. `make signatures` stores new ones."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+from tiltyard.agents.agent import agents_of, player
+from tiltyard.sim.dice import match_seeds, seed_stream
+from tiltyard.sim.game import GAMES, load_game
+
+
+def signature_file(name):
+    return Path(__file__).parent / "games" / name / "signature.json"
+
+
+def signature(name):
+    """Every agent plays the game's first, on every scenario and from both sides."""
+    game, agents = load_game(name), list(agents_of(name))
+    tables = {scenario: game.table(scenario) for scenario in game.scenario_files}
+    hashes = {}
+    for agent in agents:
+        digest = hashlib.sha256()
+        for scenario, table in tables.items():
+            seats = player(name, agent).seat(), player(name, agents[0]).seat()
+            seeds = match_seeds(seed_stream(0, "signature", scenario), range(2))
+            for first, second in (seats, seats[::-1])[: game.players]:
+                digest.update(repr(table.play(first, second, seeds).tolist()).encode())
+        hashes[agent] = digest.hexdigest()[:16]
+    return {"rules_version": game.rules_version, "agents": hashes}
+
+
+def store(name):
+    path, new = signature_file(name), signature(name)
+    old = json.loads(path.read_text()) if path.exists() else {"rules_version": 0, "agents": {}}
+    changed = [agent for agent, digest in old["agents"].items() if new["agents"].get(agent, digest) != digest]
+    if changed and new["rules_version"] <= old["rules_version"]:
+        sys.exit(f"{name}: the matches of {', '.join(changed)} have changed. Raise the game's rules_version.")
+    path.write_text(json.dumps(new, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or GAMES:
+        store(name)
