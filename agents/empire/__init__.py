@@ -1,0 +1,30 @@
+"""The agents of `empire`."""
+
+from ..agent import Agent
+from ..benchmark import match_benchmark
+from . import baselines, search
+from .analysis import turn_benchmark
+from .parameters import HeuristicParameters, SearchParameters
+
+AGENTS = [
+    Agent("random", "Each piece makes one of its five moves at random.", baselines.random),
+    Agent(
+        "greedy",
+        "The general picks a target; then each piece in turn makes the move that the heuristic likes best.",
+        baselines.greedy,
+        HeuristicParameters,
+        memory=baselines.GREEDY_MEMORY.itemsize,
+    ),
+    Agent(
+        "hierarchical",
+        "The general picks a target; then minimax searches the moves of one piece at a time.",
+        search.hierarchical,
+        SearchParameters,
+        memory=search.PLAN.itemsize,
+    ),
+]
+
+BENCHMARKS = [
+    turn_benchmark("empire", "4v4", "hierarchical(depth=8)"),
+    match_benchmark("empire-greedy", "empire", "4v4", "greedy", "greedy"),
+]
