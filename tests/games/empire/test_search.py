@@ -156,3 +156,12 @@ def test_strength(agent, opponent, least):
     first, second = player("empire", agent).seat(), player("empire", opponent).seat()
     scores = table.play(first, second, seeds)["score"], 1 - table.play(second, first, seeds)["score"]
     assert np.mean(scores) >= least
+
+
+@pytest.mark.parametrize("scenario", ["guard", "raid"])
+def test_lookahead_takes_and_keeps_the_city_where_greedy_does_not(scenario):
+    table, opponent = GAME.table(scenario), player("empire", "hierarchical").seat()
+    for agent, holds in (("hierarchical", True), ("greedy", False)):
+        films = [table.film(player("empire", agent).seat(), opponent, seed) for seed in range(100, 120)]
+        held = np.mean([film.cities[3:9, 0].all() for film in films])
+        assert held > 0.75 if holds else held < 0.25
