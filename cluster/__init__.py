@@ -1,1 +1,7 @@
 """Ray: start or join a cluster, keep a pool of actors, and survive losing them."""
+
+from .errors import ClusterError
+from .pool import Pool
+from .session import check_address, connect
+
+__all__ = ["ClusterError", "Pool", "check_address", "connect"]

@@ -1,7 +1,7 @@
 """Scenarios of any game: a YAML file, and overrides of its values."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 from .documents import Document, Model
@@ -15,6 +15,10 @@ class Scenario(Model):
     def world(self) -> Record:
         """A new WORLD record of the game's rules."""
 
+    def overridable(self) -> dict[str, Any]:
+        """The single values that an override can replace, by their dotted keys."""
+        return dict(dotted(self.model_dump(exclude={"description"}, exclude_none=True)))
+
     @classmethod
     def locate(cls, key: str, values: Mapping[str, Any]) -> list[str]:
         """Where in a file's `values` an override's dotted key points."""
@@ -26,6 +30,14 @@ class Scenario(Model):
             top, *below = cls.locate(key, document.values)
             document = document.updated({top: _replaced(document.values.get(top), below, value)})
         return document.validate(cls)
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        elif isinstance(value, int | float | str) and "\n" not in str(value):
+            yield prefix + key, value
 
 
 def _replaced(old: Any, path: list[str], value: Any) -> Any:

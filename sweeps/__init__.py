@@ -1,1 +1,26 @@
-"""Jobs."""
+"""Tiltyard's jobs. Each command is a thin call to the function of the same name here.
+
+A function is imported on first use, since Ray, Numba and MLflow take seconds to load.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..sim.errors import InputError
+
+if TYPE_CHECKING:
+    from .jobs.bench import bench
+    from .jobs.list import list
+    from .jobs.rate import rate
+    from .jobs.resume import resume
+    from .jobs.tournament import tournament
+    from .jobs.ui import ui
+
+__all__ = ["InputError", "bench", "list", "rate", "resume", "tournament", "ui"]
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_") or not (Path(__file__).parent / "jobs" / f"{name}.py").exists():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".jobs.{name}", __name__), name)

@@ -67,6 +67,11 @@ class GridScenario(Scenario):
     """The largest drawn army."""
     shares: dict[str, Amount] = {}
 
+    def overridable(self) -> dict[str, Any]:
+        left_out = (*SIDES, *(() if self.map is None else _DRAWING_KEYS))
+        values = super().overridable().items()
+        return {key.removeprefix("units."): value for key, value in values if not key.startswith(left_out)}
+
     @classmethod
     def locate(cls, key: str, values: Mapping[str, Any]) -> list[str]:
         """`ranged.hp` is short for `units.ranged.hp`."""

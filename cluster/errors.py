@@ -1,0 +1,2 @@
+class ClusterError(RuntimeError):
+    """The cluster cannot be reached, or cannot finish a piece of work."""

@@ -1,0 +1,102 @@
+"""Start a private Ray that stays on this machine, or join a cluster."""
+
+import logging
+import os
+import signal
+import site
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from .errors import ClusterError
+
+_CONNECT_SECONDS = 5
+_OBJECT_STORE_BYTES_PER_CPU = 100 * 2**20
+_PRIVATE = {
+    # Without this, Ray looks up the machine's outside address and listens on every interface.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
+}
+
+
+def check_address(address: str) -> None:
+    """Fail in seconds where Ray would retry for minutes."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(f"//{address}")
+        if parts.path or not parts.port:
+            raise ValueError
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+    except ValueError:
+        raise ClusterError("write HOST:PORT of the cluster's head (port 6379 by default), or auto.") from None
+    except OSError as error:
+        raise ClusterError(f"nothing answers at {address} ({error.strerror or error}).") from None
+
+
+@contextmanager
+def connect(address: str | None = None) -> Iterator[None]:
+    """Ray, for the length of the block. A connection that the caller already has is used and left open."""
+    import ray
+    from ray._private import ray_constants
+
+    if ray.is_initialized():
+        yield
+        return
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))  # Ray replaces it
+        # Ray reads its switches on import, which the caller may have done already.
+        # Under `uv run` it would upload the working folder and start workers in another environment.
+        stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+        if address is None:
+            stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+            folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
+            stack.callback(ray.shutdown)
+            _start_private(Path(folder))
+        else:
+            stack.callback(ray.shutdown)
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+                raise ClusterError(f"cannot join the Ray cluster at {address}: {error}") from error
+        yield
+
+
+def _start_private(folder: Path) -> None:
+    """`folder` holds Ray's sockets, so its path must be short."""
+    import ray
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.utils import get_num_cpus
+
+    # A head probes cloud metadata addresses unless this file is in its home, so Ray gets a home of its own.
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    environment = {"HOME": str(folder), "TILTYARD_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    # The token stays in the user's home: a process loads it once, and may start Ray many times.
+    ensure_token_if_auth_enabled()
+    if (token := Path.home() / ".ray" / "auth_token").exists():
+        environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
+    cpus = max(int(get_num_cpus()), 1)
+    with patch.dict(os.environ, _PRIVATE | environment):
+        ray.init(
+            "local",
+            num_cpus=cpus,
+            num_gpus=0,
+            object_store_memory=min(cpus, 16) * _OBJECT_STORE_BYTES_PER_CPU,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            _temp_dir=str(folder),
+        )
+
+
+def restore_user_home() -> None:
+    """Give a worker of a private Ray the user's home back, where caches and models are."""
+    if home := os.environ.get("TILTYARD_USER_HOME"):
+        os.environ["HOME"] = home

@@ -1,0 +1,26 @@
+"""The command line. Each module here adds commands to `app`, and imports nothing slow until one runs."""
+
+import pkgutil
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from ...cluster import ClusterError
+from ...sim.errors import InputError
+from .app import app
+
+
+def main() -> None:
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f".{module.name}", __name__)
+    try:
+        app(prog_name="tiltyard")
+    except InputError as error:
+        _exit(2, f"error: {error}")
+    except (ClusterError, OSError) as error:
+        _exit(1, f"failed: {error}", *getattr(error, "__notes__", ()))
+
+
+def _exit(status: int, *lines: str) -> NoReturn:
+    print(*lines, sep="\n", file=sys.stderr)
+    sys.exit(status)

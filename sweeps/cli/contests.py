@@ -1,0 +1,44 @@
+"""Commands that play or rate matches."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from .app import Agents, Game, Pairs, Scenarios, SpecFile, job_command, jobs
+
+
+@job_command
+def tournament(
+    spec: SpecFile = None,
+    game: Game = None,
+    agents: Agents = None,
+    scenarios: Scenarios = None,
+    challengers: Annotated[
+        list[str] | None, Option("--challenger", help="Play only these agents against the rest. Repeatable.")
+    ] = None,
+    pairs: Pairs = None,
+    **options: Any,
+) -> Any:
+    """Play a round-robin and rank the agents."""
+    return jobs.tournament(
+        spec, game=game, agents=agents, scenarios=scenarios, challengers=challengers, pairs=pairs, **options
+    )
+
+
+@job_command
+def rate(
+    file: Annotated[Path, Argument(help="CSV or Parquet with agent0, agent1, and score or wins, draws, losses.")],
+    prior: Annotated[
+        float | None, Option(help="Virtual draws for each agent. Default: 1. With 0, the plain fit.")
+    ] = None,
+    **options: Any,
+) -> Any:
+    """Rank agents by results played elsewhere."""
+    return jobs.rate(file, prior=prior, **options)
+
+
+@job_command
+def resume(run: Annotated[str, Argument(help="A run's name or folder.")], **options: Any) -> Any:
+    """Finish an interrupted run, or log one to MLflow."""
+    return jobs.resume(run, **options)

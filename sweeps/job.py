@@ -1,0 +1,83 @@
+"""What every job does around its own work: hold a run, a pool and a schedule, and publish the result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field
+
+from ..cluster import Pool
+from ..sim.game import Game
+from .files import Copy
+from .match_log import MatchLog
+from .options import Options, Settings
+from .report.blocks import Block
+from .report.exports import escape_markdown
+from .report.page import render_page
+from .run import RESULT, Change, Run, all_but, open_run
+from .schedule import Schedule
+from .tracking import Entry, Tracker
+
+
+class JobResult(BaseModel):
+    """Its fields, but for `summary`, are what `--json` prints."""
+
+    run: str = ""
+    folder: Path = Path()
+    mlflow_run_id: str | None = None  # None if MLflow could not be reached
+    summary: list[Any] = Field([], exclude=True, repr=False)  # the blocks that the terminal shows
+
+
+Result = TypeVar("Result", bound=JobResult)
+
+
+class Job:
+    def __init__(self, run: Run, pool: Pool) -> None:
+        self.run, self.pool, self.tracker = run, pool, Tracker(run)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(MatchLog(self.run.folder / "matches"), self.pool)
+
+    def publish(
+        self,
+        result: Result,
+        subtitle: str,
+        details: Sequence[Block] = (),
+        metrics: dict[str, float | None] | None = None,
+        children: Sequence[Entry] = (),
+        sort_by: str = "",
+    ) -> Result:
+        """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
+        run = self.run
+        result = result.model_copy(update={"run": run.name, "folder": run.folder})
+        run.write("report.html", render_page(run.name, subtitle, [*result.summary, *details]))
+        run.write(RESULT, result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
+        params = {key: value for key, value in run.record.spec.items() if key in ("game", "seed")}
+        parent = Entry(run.name, params, metrics or {}, {"mlflow.note.content": escape_markdown(subtitle)})
+        return result.model_copy(update={"mlflow_run_id": self.tracker.finish(parent, children, sort_by)})
+
+
+@contextmanager
+def start_job(
+    name: str,
+    spec: dict[str, Any],
+    options: Options,
+    game: Game | None = None,
+    copies: Iterable[Copy | None] = (),
+    change: Change | None = None,
+) -> Iterator[Job]:
+    """Call this once all input is checked. `spec` is resolved: given it again, the job does the same."""
+    settings = Settings.read(options)
+    with (
+        open_run(name, spec, settings, game.rules_version if game else None, copies, change or all_but()) as run,
+        Pool(settings.address, settings.workers) as pool,
+    ):
+        job = Job(run, pool)
+        try:
+            yield job
+        except BaseException:
+            job.tracker.abandon()
+            raise

@@ -1,0 +1,1 @@
+"""A module for each command, holding the function of its name."""

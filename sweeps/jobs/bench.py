@@ -1,0 +1,42 @@
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ...agents.agent import game_package
+from ...agents.benchmark import Benchmark
+from ...sim.errors import InputError, unknown
+from ...sim.game import GAMES
+from ..progress import console
+
+_REPEATS = 3
+
+
+def bench(cases: Sequence[str] = (), *, seconds: float = 1.0) -> dict[str, dict[str, Any]]:
+    """Each case's `rate` a CPU-second on one core, with its `unit`: the best of three runs of about `seconds`."""
+    known: dict[str, Benchmark] = {case.name: case for game in GAMES for case in game_package(game).BENCHMARKS}
+    for name in cases:
+        if name not in known:
+            raise InputError(unknown("case", name, known))
+    if not 0 < seconds <= 600:
+        raise InputError(f"seconds: must be above 0 and at most 600, not {seconds}.")
+    return {name: _measure(known[name], seconds) for name in cases or known}
+
+
+def _measure(case: Benchmark, seconds: float) -> dict[str, Any]:
+    console.print(f"Timing {case.name}")
+    work = case.prepare()
+
+    def timed(size: int) -> tuple[float, dict[str, int]]:
+        start = time.process_time()
+        totals = work(range(size))
+        return time.process_time() - start, totals
+
+    timed(1)  # compiles
+    size = 1
+    while (taken := timed(size)[0]) < seconds / 10:
+        size *= 4
+    size = max(round(size * seconds / taken), 1)
+    taken, totals = min((timed(size) for _ in range(_REPEATS)), key=lambda run: run[0])
+    (unit, total), *others = totals.items()
+    each = {name: round(other / total, 1) for name, other in others}
+    return {"rate": round(total / taken, 1), "unit": unit, "each": each, "summary": case.summary}

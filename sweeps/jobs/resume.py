@@ -1,0 +1,15 @@
+from importlib import import_module
+from pathlib import Path
+from typing import Unpack
+
+from ..job import JobResult
+from ..options import Options, find_home
+from ..run import SPEC, find_run
+
+
+def resume(run: str | Path, **options: Unpack[Options]) -> JobResult:
+    """Finish a run, given by name or folder. For a finished one, write its outputs and log it to MLflow again."""
+    found = find_run(run, find_home(options.get("home")))
+    job = getattr(import_module("..", __package__), found.record.job)
+    result: JobResult = job(found.folder / SPEC, **{**options, "name": found.name, "home": found.home})
+    return result

@@ -1,0 +1,101 @@
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Annotated, Any, Unpack
+
+from ...sim.documents import Model
+from ...sim.errors import unknown
+from ..job import start_job
+from ..options import Options
+from ..ranking import RankingResult, publish_ranking
+from ..round_robin import RoundRobin, meet
+from ..run import all_but
+from ..spec import Agents, OneOrMore, Pairs, Scenarios, Seed, Spec, SpecSource
+
+MAX_FIXTURES = 500_000
+
+
+class TournamentSpec(Model):
+    game: str = "skirmish"
+    scenarios: Scenarios | None = None
+    agents: Agents | None = None
+    challengers: Annotated[list[str], OneOrMore] = []
+    pairs: Pairs | None = None
+    seed: Seed = 0
+
+
+class TournamentResult(RankingResult):
+    play_seconds: float
+
+
+def tournament(
+    spec: SpecSource = None,
+    *,
+    game: str | None = None,
+    agents: Sequence[str | Mapping[str, Any]] | None = None,
+    scenarios: Sequence[str | Mapping[str, str]] | None = None,
+    challengers: Sequence[str] | None = None,
+    pairs: int | None = None,
+    **options: Unpack[Options],
+) -> TournamentResult:
+    """Play every pairing on every scenario from both sides, and rank the agents. Arguments override the spec."""
+    flags = {"game": game, "agents": agents, "scenarios": scenarios, "challengers": challengers, "pairs": pairs}
+    source = Spec(spec, **flags, seed=options.get("seed"))
+    given = source.document.validate(TournamentSpec)
+    played = source.game(given.game, players=2)
+    entrants = source.entrants(played, "agents", given.agents or played.default_agents)
+    venues = source.venues(played, given.scenarios)
+    labels = [entrant.label for entrant in entrants]
+    _check_pairings(source, labels, given.challengers, len(venues))
+    contest = RoundRobin(entrants, venues, given.pairs or played.default_pairs, given.seed, set(given.challengers))
+    resolved = {
+        "game": played.name,
+        "scenarios": [venue.resolved() for venue in venues],
+        "agents": [entrant.resolved() for entrant in entrants],
+        "challengers": given.challengers,
+        "pairs": contest.pairs,
+        "seed": given.seed,
+    }
+    with start_job("tournament", resolved, options, played, [venue.copy for venue in venues], _change) as job:
+        board = contest.play(job.schedule)
+        subtitle = (
+            f"{board.matches:,} {played.name} matches on {', '.join(venue.label for venue in venues)}: "
+            f"{contest.pairs:,} side-swapped pairs for each pairing and scenario, from seed {given.seed}. "
+            f"Margin is {played.margin}."
+        )
+        result = TournamentResult(**dict(board), play_seconds=job.schedule.play_seconds)
+        return publish_ranking(
+            job, result, subtitle, players={entrant.label: str(entrant.player) for entrant in entrants}
+        )
+
+
+def _check_pairings(source: Spec, labels: list[str], challengers: list[str], scenarios: int) -> None:
+    if len(labels) < 2:
+        raise source.document.error("a tournament needs at least two.", "agents")
+    for index, challenger in enumerate(challengers):
+        if challenger not in labels:
+            raise source.document.error(unknown("agent", challenger, labels), "challengers", index)
+    fixtures = len(_pairings(labels, challengers)) * scenarios
+    if not fixtures:
+        raise source.document.error("every agent is a challenger, which leaves nobody to play.", "challengers")
+    if fixtures > MAX_FIXTURES:
+        raise source.document.error(
+            f"pairings times scenarios is {fixtures:,}, over the limit of {MAX_FIXTURES:,}.", "agents"
+        )
+
+
+def _pairings(labels: Sequence[str], challengers: Sequence[str]) -> set[tuple[str, str]]:
+    gauntlet = set(challengers)
+    return {pairing for pairing in combinations(sorted(labels), 2) if meet(*pairing, gauntlet)}
+
+
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    """More pairs and more agents are fine, as long as every pairing stays."""
+    before, after = ({entry["name"]: entry for entry in spec["agents"]} for spec in (old, new))
+    if missing := before.keys() - after.keys():
+        return f"agents: {min(missing)!r} is missing"
+    if dropped := _pairings([*before], old["challengers"]) - _pairings([*after], new["challengers"]):
+        return "challengers: {!r} would no longer meet {!r}".format(*min(dropped))
+    kept = {label: after[label] for label in before}
+    return all_but("pairs")(
+        {**old, "agents": before, "challengers": None}, {**new, "agents": kept, "challengers": None}
+    )

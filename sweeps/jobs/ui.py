@@ -1,0 +1,105 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from ...sim.errors import InputError
+from ..options import find_home
+from ..run import Run, find_run, read_run, run_folders
+from ..tracking import OFFLINE, find_logged, is_server, open_client, page_of, tracking_uri, without_password
+
+_HOST, _USUAL_PORT = "127.0.0.1", 5000
+_START_SECONDS = 120
+
+
+@contextmanager
+def ui(run: str | Path | None = None, *, port: int | None = None, home: str | Path | None = None) -> Iterator[str]:
+    """Serve MLflow on loopback for the length of the block, and give the link to a run: by default the latest.
+
+    Where `MLFLOW_TRACKING_URI` names a server, the link leads there and nothing is started.
+    """
+    found = _latest(find_home(home)) if run is None else find_run(run, find_home(home))
+    uri = tracking_uri(found.home)
+    if is_server(uri):
+        yield without_password(uri).rstrip("/") + _page(found)
+        return
+    port = _free_port(port)
+    page = _page(found)
+    with _server(uri, port, found.home):
+        yield f"http://{_HOST}:{port}{page}"
+
+
+def _latest(home: Path) -> Run:
+    runs = []
+    for folder in run_folders(home):
+        with suppress(InputError):
+            runs.append(read_run(folder))
+    if not runs:
+        raise InputError(f"there is no run in {home}. Try: tiltyard tournament")
+    return max(runs, key=lambda run: (run.finished, run.record.created))
+
+
+def _page(run: Run) -> str:
+    client = open_client(run.home)
+    from mlflow.exceptions import MlflowException
+
+    try:
+        logged = find_logged(client, run)
+    except MlflowException as error:
+        raise ConnectionError(f"cannot read MLflow: {without_password(str(error))[:300]}") from None
+    if run.finished and (logged is None or logged.info.status != "FINISHED"):
+        from .resume import resume
+
+        resume(run.folder)
+        logged = find_logged(client, run)
+    if logged is None:
+        raise InputError(f"the run {run.name!r} is not in MLflow yet. To finish it: {run.resume_command}")
+    return page_of(client, logged)
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in (_USUAL_PORT, 0) if wanted is None else (wanted,):
+        with suppress(OSError, OverflowError), socket.create_server((_HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise InputError(f"port: cannot listen on {wanted}. Choose another, or leave it out.")
+
+
+@contextmanager
+def _server(uri: str, port: int, home: Path) -> Iterator[None]:
+    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
+    # The address of the store goes in the environment, as it may hold a password. Job runners would take 2 GB.
+    environment = (
+        os.environ | OFFLINE | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    )
+    with tempfile.TemporaryFile("w+") as log:
+        server = subprocess.Popen(command, env=environment, cwd=home, stdout=log, stderr=log, start_new_session=True)
+        try:
+            deadline = time.monotonic() + _START_SECONDS
+            while not _answers(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise ConnectionError(f"MLflow's server did not start:\n{without_password(log.read()[-2000:])}")
+                time.sleep(0.1)
+            yield
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGTERM)
+            server.wait()
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(_HOST, port, timeout=2)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()

@@ -1,0 +1,145 @@
+"""The match log: Parquet parts, each of which lists the ranges of pairs that it holds."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from ..sim.errors import InputError
+from ..sim.match import ENDINGS
+from .files import write_whole
+
+_METADATA_KEY = "tiltyard.spans"
+
+
+class Series(NamedTuple):
+    """The matches of two agents on one scenario for one purpose, which are numbered by pair."""
+
+    purpose: str
+    scenario: str
+    first: str
+    second: str | None  # None in a one-player game
+    sides: int  # 2 if each seed is played from both sides, and then `first` has side 0 in the first of the two rows
+
+
+class Span(NamedTuple):
+    series: Series
+    pairs: range
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    spans: tuple[Span, ...]
+
+    def read(self, *columns: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
+        """Each span with its number columns, shaped [pair, side]. `ended` comes as an index into ENDINGS."""
+        with pq.ParquetFile(self.path, read_dictionary=["ended"]) as file:
+            table = file.read(list(columns), use_threads=False)
+        arrays = {name: _numbers(table[name].combine_chunks()) for name in columns}
+        row = 0
+        for span in self.spans:
+            rows = slice(row, row := row + len(span.pairs) * span.series.sides)
+            yield span, {name: array[rows].reshape(-1, span.series.sides) for name, array in arrays.items()}
+
+
+def _numbers(column: pa.Array) -> Any:
+    if not pa.types.is_dictionary(column.type):
+        return column.to_numpy()
+    return np.array([ENDINGS.index(name) for name in column.dictionary.to_pylist()])[column.indices.to_numpy()]
+
+
+def _to_json(spans: Sequence[Span]) -> str:
+    return json.dumps([[*series, pairs.start, pairs.stop] for series, pairs in spans])
+
+
+def encode_part(spans: Sequence[Span], seeds: NDArray[np.int64], results: NDArray[np.void]) -> bytes:
+    """`seeds` has one entry a pair and `results` one a match, in the order of the spans."""
+    sizes = [len(pairs) * series.sides for series, pairs in spans]
+    span_of_row = np.repeat(np.arange(len(spans), dtype=np.int32), sizes)
+    sides_of_pair = np.repeat([series.sides for series, _ in spans], [len(pairs) for _, pairs in spans])
+    swapped = np.concatenate([np.tile(np.arange(series.sides, dtype=np.int32), len(pairs)) for series, pairs in spans])
+    labels = [label for series, _ in spans for label in (series.first, series.second)]
+    table = pa.table(
+        {
+            "purpose": _text([series.purpose for series, _ in spans], span_of_row),
+            "scenario": _text([series.scenario for series, _ in spans], span_of_row),
+            "pair": np.concatenate([np.arange(pairs.start, pairs.stop) for _, pairs in spans]).repeat(sides_of_pair),
+            "seed": seeds.repeat(sides_of_pair),
+            "agent0": _text(labels, 2 * span_of_row + swapped),
+            "agent1": _text(labels, 2 * span_of_row + 1 - swapped),
+            **{name: np.ascontiguousarray(results[name]) for name in ("score", "margin", "ticks")},
+            "ended": _text(ENDINGS, results["ended"]),
+        }
+    )
+    sink = pa.BufferOutputStream()
+    encodings = {"pair": "DELTA_BINARY_PACKED", "seed": "PLAIN", "margin": "PLAIN"}
+    # Without the stored Arrow schema, labels read back as plain strings, which every tool can sort and join.
+    with pq.ParquetWriter(
+        sink,
+        table.schema,
+        compression="zstd",
+        use_dictionary=[name for name in table.column_names if name not in encodings],
+        column_encoding=encodings,
+        store_schema=False,
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({_METADATA_KEY: _to_json(spans)})
+    return bytes(sink.getvalue())
+
+
+def _text(labels: Sequence[str | None], indices: NDArray[Any]) -> pa.Array:
+    names = {label: index for index, label in enumerate(dict.fromkeys(filter(None, labels)))}
+    codes = np.array([names.get(label or "", -1) for label in labels], np.int32)[indices]
+    return pa.DictionaryArray.from_arrays(codes, pa.array(list(names), pa.string()), mask=codes < 0)
+
+
+class MatchLog:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.parts: list[Part] = []
+        self._stored: dict[Series, list[tuple[range, Part]]] = defaultdict(list)
+        for path in sorted(folder.glob("[!.]*.parquet")):
+            try:
+                rows = json.loads(pq.read_metadata(path).metadata[_METADATA_KEY.encode()])
+            except (pa.ArrowInvalid, OSError, KeyError, TypeError):
+                raise InputError(
+                    f"{path}: damaged, or not Tiltyard's. Remove it, and resuming plays its matches again."
+                ) from None
+            self._note(Part(path, tuple(Span(Series(*row[:-2]), range(*row[-2:])) for row in rows)))
+
+    def commit(self, spans: Sequence[Span], content: bytes) -> Part:
+        name = hashlib.sha256(_to_json(spans).encode()).hexdigest()[:20]
+        part = Part(self.folder / f"part-{name}.parquet", tuple(spans))
+        write_whole(part.path, content)
+        self._note(part)
+        return part
+
+    def _note(self, part: Part) -> None:
+        self.parts.append(part)
+        for series, pairs in part.spans:
+            self._stored[series].append((pairs, part))
+
+    def gaps(self, series: Series, wanted: range) -> list[range]:
+        gaps, start = [], wanted.start
+        for pairs in sorted((pairs for pairs, _ in self._stored.get(series, ())), key=lambda pairs: pairs.start):
+            gaps.append(range(start, min(pairs.start, wanted.stop)))
+            start = max(start, pairs.stop)
+        return [gap for gap in (*gaps, range(start, wanted.stop)) if gap]
+
+    def column(self, series: Series, name: str, pairs: int) -> NDArray[np.float64]:
+        """One column of a series' first pairs, shaped [pair, side]. NaN stands for a match that is not stored."""
+        values = np.full((pairs, series.sides), np.nan)
+        for part in {part.path: part for stored, part in self._stored.get(series, ()) if stored.start < pairs}.values():
+            for span, columns in part.read(name):
+                if span.series == series and span.pairs.start < pairs:
+                    values[span.pairs.start : span.pairs.stop] = columns[name][: pairs - span.pairs.start]
+        return values

@@ -1,0 +1,53 @@
+"""Publishing a leaderboard: its files, its report, and a child run in MLflow for each agent."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from .job import Job, JobResult
+from .report.blocks import Block, Note
+from .report.exports import to_csv, to_latex, to_markdown
+from .report.standings import detail_tables, leaderboard_table, scenario_table
+from .stats.leaderboard import Leaderboard
+from .tracking import Entry
+
+_METRICS = {"elo", "elo_low", "elo_high", "score", "margin", "wins", "draws", "losses"}
+
+
+class RankingResult(Leaderboard, JobResult):
+    pass
+
+
+Ranking = TypeVar("Ranking", bound=RankingResult)
+
+
+def publish_ranking(
+    job: Job,
+    result: Ranking,
+    subtitle: str,
+    paired: bool = True,
+    players: Mapping[str, str] | None = None,
+    extras: Sequence[Block] = (),
+) -> Ranking:
+    """`players` gives each label's agent as it would be written."""
+    by_scenario = scenario_table(result)
+    job.run.write("leaderboard.csv", _csv(result.leaderboard, "agent", "elo", "elo_low", "elo_high"))
+    job.run.write("pairings.csv", _csv(result.pairings))
+    job.run.write("scenarios.csv", _csv(result.by_scenario, "agent", "scenario"))
+    job.run.write("scenarios.md", to_markdown(by_scenario))
+    job.run.write("scenarios.tex", to_latex(by_scenario))
+    metrics = _METRICS | ({"group"} if result.leaderboard[-1].group > 1 else set())
+    metrics |= {"forfeits"} if any(row.forfeits for row in result.leaderboard) else set()
+    children = [
+        Entry(row.agent, {"player": players[row.agent]} if players else {}, row.model_dump(include=metrics))
+        for row in result.leaderboard
+    ]
+    result.summary = [leaderboard_table(result, paired), *map(Note, result.notes)]
+    return job.publish(
+        result, subtitle, [*detail_tables(result), *extras], {"matches": result.matches}, children, "elo"
+    )
+
+
+def _csv(rows: Sequence[BaseModel], *first_columns: str) -> str:
+    return to_csv([dict.fromkeys(first_columns) | row.model_dump() for row in rows])

@@ -1,0 +1,132 @@
+"""Results played elsewhere: a table with a row for each match, or for each pairing."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..sim.documents import read_bytes
+from ..sim.errors import InputError, quoted
+from .files import Copy
+from .options import check_label
+from .stats.leaderboard import Known, Leaderboard, rank
+from .stats.tally import Matches, Tally, tally
+from .tables import TextTable, read_table
+
+MAX_BYTES = 500 * 2**20
+MAX_LABELS = 1000
+_COUNTS = ("losses", "draws", "wins")
+_COLUMNS = ("agent0", "agent1", "score", *_COUNTS, "scenario", "pair", "margin", "ticks", "ended")
+
+
+def read_files(path: Path) -> Copy:
+    """A file, or a folder of Parquet files such as a run's matches."""
+    if not path.is_dir():
+        return Copy(((path.name, read_bytes(path, MAX_BYTES)),))
+    parts = sorted(path.glob("[!.]*.parquet")) or sorted(path.glob("matches/[!.]*.parquet"))
+    if not parts or sum(part.stat().st_size for part in parts) > MAX_BYTES:
+        raise InputError(f"{path}: a folder must hold Parquet files, of at most {MAX_BYTES:,} bytes together.")
+    return Copy(tuple((f"matches/{part.name}", read_bytes(part, MAX_BYTES)) for part in parts))
+
+
+def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, Known]:
+    table = read_table(source, [content for _, content in files.files], "agent0", _COLUMNS)
+    counted = table.has("wins", "losses")
+    if not table.has("agent0", "agent1") or not (counted or table.has("score")):
+        raise InputError(f"{source}: the table needs the columns agent0, agent1, and score or wins, draws and losses.")
+    agents, scenarios = _Labels("agents"), _Labels("scenarios")
+    seats = table.column("agent0", agents.number), table.column("agent1", agents.number)
+    matches = _counted(table, *seats) if counted else _listed(table, *seats)
+    scenario = table.column("scenario", scenarios.number) if table.has("scenario") else [scenarios.number("all")]
+    scenario_of_row = np.resize(scenario, len(matches.score))
+    self_play = matches.agent0 == matches.agent1
+    played = ~self_play if matches.games is None else ~self_play & (matches.games > 0)
+    if not played.any():
+        raise InputError(f"{source}: the table holds no match between two different agents.")
+    known = Known(*(values is not None for values in (matches.pair, matches.margin, matches.forfeit)))
+    tallies = (
+        (label, _tally(matches.select(rows), len(agents.numbers)))
+        for label, number in scenarios.numbers.items()
+        if (rows := played & (scenario_of_row == number)).any()
+    )
+    board = rank(list(agents.numbers), tallies, known, prior)
+    if self_play.any():
+        board.notes.append("Matches of an agent against itself are left out.")
+    board.notes += agents.look_alikes()
+    return board, known
+
+
+def _tally(matches: Matches, agents: int) -> Tally:
+    if matches.pair is None:
+        return tally(lambda pairs: [matches], agents, 1)
+    distinct, pair = np.unique(matches.pair, return_inverse=True)
+    numbered = replace(matches, pair=pair)
+    return tally(lambda pairs: [numbered.select((pair >= pairs.start) & (pair < pairs.stop))], agents, len(distinct))
+
+
+def _counted(table: TextTable, agent0: Any, agent1: Any) -> Matches:
+    games = [table.column(name, _count) if table.has(name) else np.zeros(len(agent0)) for name in _COUNTS]
+    scores = np.repeat([0, 0.5, 1], len(agent0))
+    return Matches(np.tile(agent0, 3), np.tile(agent1, 3), scores, games=np.concatenate(games))
+
+
+def _listed(table: TextTable, agent0: Any, agent1: Any) -> Matches:
+    pairs = _Labels("pairs", most=math.inf)
+    parsers: dict[str, Callable[[str], Any]] = {
+        "pair": pairs.number,
+        "margin": _number,
+        "ticks": _number,
+        "ended": lambda text: text.lower() == "forfeit",
+    }
+    optional = [table.column(name, parse) if table.has(name) else None for name, parse in parsers.items()]
+    return Matches(agent0, agent1, table.column("score", _score), *optional)
+
+
+@dataclass
+class _Labels:
+    kind: str
+    most: float = MAX_LABELS
+    numbers: dict[str, int] = field(default_factory=dict)
+
+    def number(self, text: str) -> int:
+        # An apostrophe in front is a spreadsheet's mark for text, which Tiltyard's own tables use too.
+        label = check_label(unicodedata.normalize("NFC", " ".join(text.removeprefix("'").split())))
+        if label not in self.numbers and len(self.numbers) == self.most:
+            raise ValueError(f"there are more {self.kind} than the limit of {self.most:,}.")
+        return self.numbers.setdefault(label, len(self.numbers))
+
+    def look_alikes(self) -> Iterator[str]:
+        first: dict[str, str] = {}
+        for label in self.numbers:
+            if (other := first.setdefault(label.casefold(), label)) != label:
+                yield f"{other} and {label} differ only in letter case, and are rated as two agents."
+
+
+def _number(text: str, allowed: str = "a number") -> float:
+    """With a decimal point or comma. A comma before exactly three digits could also separate thousands."""
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{text} can be read in two ways. Use a decimal point, and no thousands separator.")
+    with suppress(ValueError):
+        if math.isfinite(number := float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))):
+            return number
+    raise ValueError(f"expected {allowed}, not {quoted(text)}.")
+
+
+def _score(text: str) -> float:
+    allowed = "1, 0.5 or 0"
+    if (score := _number(text, allowed)) not in (0, 0.5, 1):
+        raise ValueError(f"expected {allowed}, not {quoted(text)}.")
+    return score
+
+
+def _count(text: str) -> float:
+    # 1.000 is one in some places and a thousand in others.
+    if not re.fullmatch(r"\d{1,12}([.,]0{1,2})?", text):
+        raise ValueError(f"expected a whole number from 0 up, without separators, not {quoted(text)}.")
+    return _number(text)

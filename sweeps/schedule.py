@@ -1,0 +1,85 @@
+"""From the matches that a job wants to batches on the pool and parts in the log."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from ..cluster import Pool
+from .batch import Batch, Fixture, WarmUp
+from .match_log import MatchLog, Part
+from .progress import progress_bar
+
+# A batch lasts a twentieth of the time played so far, within these bounds, so that long runs make few files.
+_BATCH_SECONDS = (0.25, 2.0)
+_SHORTEST_SECONDS = 0.02
+_MOST_PAIRS = 100_000
+_MOST_SPANS = 200
+
+
+class Schedule:
+    """A queue of pairs to play. What the log already holds is left out, which is all that resuming takes."""
+
+    def __init__(self, log: MatchLog, pool: Pool) -> None:
+        self.log, self._pool = log, pool
+        self._queue: deque[tuple[Fixture, range]] = deque()
+        self._queued_pairs = 0
+        self._pairs_per_second = 0.0
+        self._to_warm: dict[str, Fixture] = {}
+        self._started: float | None = None
+        self.matches_left = 0
+        self.play_seconds = 0.0  # from the first batch sent to the last result stored
+        self.worker_seconds = 0.0
+
+    def add(self, fixture: Fixture, pairs: range) -> None:
+        for gap in self.log.gaps(fixture.series, pairs):
+            self._queue.append((fixture, gap))
+            self._queued_pairs += len(gap)
+            self.matches_left += len(gap) * fixture.series.sides
+            for player in fixture.players:
+                self._to_warm.setdefault(player.agent, fixture)
+
+    def play(self) -> Iterator[Part]:
+        """Yield each part once it is stored. The caller may add more in between."""
+        if not self._queue:
+            return
+        self._started, earlier_seconds = None, self.play_seconds
+        for batch, played in self._pool.run(self._next_batch, WarmUp(list(self._to_warm.values()))):
+            part = self.log.commit(batch.spans(played.pairs), played.parquet)
+            for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
+                self._put_back(fixture, pairs[done:])
+            self._pairs_per_second = sum(played.pairs) / played.seconds
+            self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
+            self.worker_seconds += played.seconds
+            self.play_seconds = earlier_seconds + self._elapsed()
+            yield part
+
+    def play_all(self, description: str = "Playing") -> None:
+        """Play to the end, with a progress bar."""
+        total = self.matches_left
+        with progress_bar(description, total, "matches") as show:
+            for _ in self.play():
+                show(total - self.matches_left)
+
+    def _elapsed(self) -> float:
+        self._started = self._started or time.perf_counter()
+        return time.perf_counter() - self._started
+
+    def _put_back(self, fixture: Fixture, pairs: range) -> None:
+        if pairs:
+            self._queue.appendleft((fixture, pairs))
+            self._queued_pairs += len(pairs)
+
+    def _next_batch(self) -> Batch | None:
+        # A worker gets a share of what is left, and hands back whatever it has no time for.
+        share = self._queued_pairs // (2 * self._pool.size)
+        room = min(max(share, int(self._pairs_per_second * _SHORTEST_SECONDS), 1), _MOST_PAIRS)
+        work: list[tuple[Fixture, range]] = []
+        while self._queue and room and len(work) < _MOST_SPANS:
+            fixture, pairs = self._queue.popleft()
+            self._queued_pairs -= len(pairs)
+            self._put_back(fixture, pairs[room:])
+            work.append((fixture, pairs[:room]))
+            room -= len(pairs[:room])
+        shortest, longest = _BATCH_SECONDS
+        return Batch(work, min(max(self._elapsed() / 20, shortest), longest)) if work else None

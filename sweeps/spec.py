@@ -1,0 +1,179 @@
+"""What specs share: reading them, laying flags over them, and resolving the agents and scenarios that they name."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from ..agents.agent import Player, player
+from ..sim.documents import MAX_BYTES, Document, Model, parse_document, read_bytes, read_document
+from ..sim.errors import InputError, quoted
+from ..sim.game import Game, load_game
+from ..sim.notation import format_call, parse_call
+from ..sim.scenario import Scenario
+from .files import Copy
+from .options import MAX_LABEL, Label
+
+MAX_AGENTS = 500
+MAX_SCENARIOS = 100
+
+SpecSource: TypeAlias = str | Path | Mapping[str, Any] | None
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Pairs = Annotated[int, Field(ge=1, le=10**9)]
+# A lone value where a list belongs means a list of one.
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class AgentEntry(Model):
+    name: Label | None = None
+    agent: str
+    params: dict[str, Any] = {}
+
+
+class ScenarioEntry(Model):
+    name: Label | None = None
+    scenario: str
+
+
+class _AgentFile(Model):
+    """The form of a sweep's best.yaml."""
+
+    game: str | None = None
+    agent: str
+    params: dict[str, Any] = {}
+
+
+WrittenAgent = Annotated[
+    AgentEntry, BeforeValidator(lambda value: {"agent": value} if isinstance(value, str) else value)
+]
+WrittenScenario = Annotated[
+    ScenarioEntry, BeforeValidator(lambda value: {"scenario": value} if isinstance(value, str) else value)
+]
+Agents = Annotated[list[WrittenAgent], OneOrMore, Field(min_length=1, max_length=MAX_AGENTS)]
+Scenarios = Annotated[list[WrittenScenario], OneOrMore, Field(min_length=1, max_length=MAX_SCENARIOS)]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A player under the label that its results carry."""
+
+    label: str
+    player: Player
+
+    def resolved(self) -> dict[str, Any]:
+        params = self.player.parameters.model_dump(mode="json")
+        return {"name": self.label, "agent": self.player.agent} | ({"params": params} if params else {})
+
+
+@dataclass(frozen=True)
+class Venue:
+    """A scenario under the label that its results carry."""
+
+    label: str
+    game: str
+    written: str  # as the run's own spec names it
+    seeds_name: str  # what its seeds derive from: the same wherever its file lies and however it is spaced
+    scenario: Scenario = field(compare=False)
+    copy: Copy | None = field(default=None, compare=False)
+
+    def resolved(self) -> dict[str, str]:
+        return {"name": self.label, "scenario": self.written}
+
+
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
+def entrant(game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
+    entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
+    name, arguments = parse_call(entry.agent)
+    if is_yaml(name):
+        document = read_document(folder / Path(name).expanduser())
+        saved = document.validate(_AgentFile)
+        if saved.game not in (None, game):
+            raise document.error(f"this agent plays {saved.game}, not {game}.", "game")
+        chosen = player(game, saved.agent, saved.params | arguments | entry.params)
+    else:
+        chosen = player(game, entry.agent, entry.params)
+    written = format_call(name, arguments | entry.params) if entry.params else entry.agent
+    return Entrant(entry.name or _default_label(written), chosen)
+
+
+def venue(game: Game, entry: ScenarioEntry | str, folder: Path = Path()) -> Venue:
+    entry = ScenarioEntry(scenario=entry) if isinstance(entry, str) else entry
+    label = entry.name or _default_label(entry.scenario)
+    name, overrides = parse_call(entry.scenario)
+    overrides = dict(sorted(overrides.items()))
+    if not is_yaml(name):
+        written = format_call(name, overrides)
+        return Venue(label, game.name, written, written, game.load_scenario(entry.scenario))
+    path = folder / Path(name).expanduser()
+    content = read_bytes(path, MAX_BYTES)
+    scenario = game.scenario.read(parse_document(content, str(path)), overrides)
+    copy = Copy(((path.name, content),))
+    written = format_call(f"{copy.folder}/{path.name}", overrides)
+    return Venue(label, game.name, written, format_call(path.name, overrides), scenario, copy)
+
+
+def _default_label(written: str) -> str:
+    label = " ".join(written.split())
+    if len(label) > MAX_LABEL or not label.isprintable():
+        raise InputError(f"{quoted(label)} is not fit to be a label. Give it a `name` in a spec.")
+    return label
+
+
+class Spec:
+    """A spec file or mapping, with flags laid over it. Errors name the file, line and key."""
+
+    def __init__(self, source: SpecSource, **flags: Any) -> None:
+        if isinstance(source, str | Path):
+            document, self._folder = read_document(Path(source)), Path(source).parent
+        else:
+            document, self._folder = Document(dict(source or {})), Path()
+        self._flags = {key: value for key, value in flags.items() if value is not None}
+        self.document = document.updated(self._flags)
+
+    def folder(self, key: str) -> Path:
+        """What paths under this key are relative to: the spec's folder or, in a flag, the working one."""
+        return Path() if key in self._flags else self._folder
+
+    @contextmanager
+    def blaming(self, *location: str | int) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.document.error(str(error), *location) from None
+
+    def game(self, name: str, players: int | None = None) -> Game:
+        with self.blaming("game"):
+            game = load_game(name)
+            if players not in (None, game.players):
+                raise InputError(f"this job needs a game for {players} players, and {name} is for {game.players}.")
+        return game
+
+    def entrants(self, game: Game, key: str, entries: Sequence[AgentEntry | str]) -> list[Entrant]:
+        entrants = []
+        for index, entry in enumerate(entries):
+            with self.blaming(key, index):
+                entrants.append(entrant(game.name, entry, self.folder(key)))
+        self._refuse_repeats(key, [entrant.label for entrant in entrants], "Give each its own `name`.")
+        return entrants
+
+    def venues(self, game: Game, entries: Sequence[ScenarioEntry | str] | None) -> list[Venue]:
+        venues = []
+        for index, entry in enumerate(entries or game.default_scenarios):
+            with self.blaming("scenarios", index):
+                venues.append(venue(game, entry, self.folder("scenarios")))
+        self._refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
+        self._refuse_repeats("scenarios", [venue.label for venue in venues], "Give each its own `name`.")
+        return venues
+
+    def _refuse_repeats(self, key: str, names: list[str], advice: str) -> None:
+        name, times = max(Counter(names).items(), key=lambda item: item[1], default=("", 0))
+        if times > 1:
+            second = names.index(name, names.index(name) + 1)
+            raise self.document.error(f"{quoted(name)} is given twice. {advice}", key, second)

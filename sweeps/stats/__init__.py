@@ -1,0 +1,1 @@
+"""Statistics on matches. Nothing here plays, stores or prints."""

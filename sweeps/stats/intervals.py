@@ -1,0 +1,73 @@
+"""95% intervals for scores and means."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .tally import Floats
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval, which is None where the data say nothing of the spread."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    def text(self, form: str) -> str:
+        """For example `61.2% (58.0% to 64.3%)`, given `.1%`."""
+        interval = "" if self.low is None else f" ({self.low:{form}} to {self.high:{form}})"
+        return f"{self.value:{form}}{interval}"
+
+
+def wilson(score: float, games: float) -> Estimate:
+    """Wilson's interval, which stays within 0 and 1 and keeps a width at both ends."""
+    pull = Z**2 / games
+    centre = (score + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull)
+    return Estimate(score, min(max(centre - half, 0.0), score), max(min(centre + half, 1.0), score))
+
+
+def score_interval(points: float, games: float, variance: float, unseen_pairs: float = 1) -> Estimate:
+    """Wilson's interval for as many independent games as would give the points this `variance`.
+
+    A few pairs, or a run of equal ones, understate the variance. So it is raised by that of `unseen_pairs` pairs
+    whose two matches go the same way, and by that of one more pair which defies the score altogether.
+    """
+    smoothed = (points + 0.5) / (games + 1)
+    per_game = smoothed * (1 - smoothed)
+    return wilson(points / games, per_game * games**2 / (variance + 4 * per_game * unseen_pairs + 1))
+
+
+def mean_interval(mean: float, variance: float, degrees_of_freedom: int) -> Estimate:
+    """Student's interval, given the variance of the mean."""
+    if variance <= 0 or degrees_of_freedom < 1:
+        return Estimate(mean, None, None)
+    half = float(stdtrit(degrees_of_freedom, 0.975)) * math.sqrt(variance)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def _variance_of_mean(samples: Floats) -> float:
+    strata = np.atleast_2d(samples)
+    return float(strata.var(axis=1, ddof=1).mean() / strata.size) if strata.shape[1] > 1 else 0.0
+
+
+def mean_of(samples: Floats, unseen_step: float = 0) -> Estimate:
+    """From independent samples, shaped [seed] or [scenario, seed].
+
+    `unseen_step` adds the variance of one sample that far from the mean, for samples that are mostly equal.
+    """
+    variance = _variance_of_mean(samples) + (unseen_step / samples.size) ** 2
+    return mean_interval(float(samples.mean()), variance, samples.size - len(np.atleast_2d(samples)))
+
+
+def score_of(samples: Floats) -> Estimate:
+    """From each seed's mean score, shaped [seed] or [scenario, seed]."""
+    games = 2 * samples.size
+    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2)

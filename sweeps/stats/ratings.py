@@ -1,0 +1,56 @@
+"""Bradley-Terry ratings on the Elo scale. A draw is half a win."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
+
+from ...sim.errors import InputError
+from .tally import Floats, Ints, Tally, laplacian
+
+ELO_PER_LOGIT = 400 / math.log(10)
+_LONGEST_STEP = 1.0
+_MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Ratings:
+    elo: Floats  # mean zero within each group
+    error: Floats  # one standard error
+    group: Ints  # agents of different groups are linked by no chain of matches
+
+
+def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
+    """`prior` is the number of virtual draws for each agent, shared among its opponents."""
+    met = tally.games > 0
+    groups, group = connected_components(met, directed=False)
+    if not prior and connected_components(tally.points > 0, connection="strong")[0] > groups:
+        raise InputError("prior: with 0 there is no finite fit, as some agents dropped no point to the others.")
+    share = 1 / np.maximum(met.sum(axis=1), 1)
+    # One pair repeated n times weighs n pairs but tells no more than one, so its prior and its noise scale up.
+    copies = np.maximum(tally.copies, 1)
+    draws = met * (share[:, None] + share) / 2 * copies
+    games, points = tally.games + prior * draws, tally.points + prior * draws / 2
+    same_group = group[:, None] == group
+    centring = same_group / same_group.sum(axis=1)
+
+    strength = np.zeros(len(games))
+    for _ in range(_MOST_STEPS):
+        chance = expit(strength[:, None] - strength)
+        information = laplacian(games * chance * chance.T)
+        # The likelihood is flat along each group's mean. Adding `centring` pins that at zero.
+        inverse = np.linalg.inv(information + centring) - centring
+        step = inverse @ (points * chance.T - points.T * chance).sum(axis=1)
+        longest = np.abs(met * (step[:, None] - step)).max()
+        strength += step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
+        if longest < 1e-9:
+            break
+
+    covariance = inverse
+    if paired:
+        # The sandwich estimate, with the same allowance for unseen pairs as `score_interval` makes.
+        unseen = met * 4 * chance * chance.T * copies**2 + draws * copies
+        covariance = inverse @ (tally.covariance + laplacian(unseen)) @ inverse
+    return Ratings(strength * ELO_PER_LOGIT, np.sqrt(np.diag(covariance)) * ELO_PER_LOGIT, group)

@@ -1,0 +1,171 @@
+"""Matches boiled down to sums, in memory that follows the number of pairings.
+
+Matches on one seed are not independent: the two of a pair share their dice, and all pairings share the start.
+So the variances here take a seed as the unit, and sum everything played on it before squaring.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+_WINDOW_VALUES = 2**21
+_GRAIN = 2.0**24
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Rows of one scenario. Agents are numbered, and both matches of a pair are in the same block."""
+
+    agent0: Ints
+    agent1: Ints
+    score: Floats
+    pair: Ints | None = None  # without it, the games count as independent
+    margin: Floats | None = None
+    ticks: Floats | None = None
+    forfeit: NDArray[np.bool_] | None = None
+    games: Floats | None = None  # how many games a row stands for
+
+    def select(self, rows: NDArray[np.bool_]) -> "Matches":
+        columns: list[Any] = [None if column is None else column[rows] for column in vars(self).values()]
+        return Matches(*columns)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Square arrays are indexed [agent on side 0, agent on side 1], or are symmetric."""
+
+    outcomes: Floats  # [loss, draw or win for side 0][side 0][side 1]
+    margins: Floats
+    forfeits: Floats
+    covariance: Floats  # of the agents' total points
+    pairing_variance: Floats  # of one agent's points against another
+    margin_variance: Floats  # of each agent's total margin
+    degrees_of_freedom: int
+    copies: Floats  # for a pairing whose every seed gave the same matches, the number of pairs; else 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
+
+    @property
+    def games(self) -> Floats:
+        by_side: Floats = self.outcomes.sum(axis=0)
+        return by_side + by_side.T
+
+    @property
+    def points_by_side(self) -> tuple[Floats, Floats]:
+        """The row agent's points against the column agent, won on side 0 and on side 1."""
+        losses, draws, wins = self.outcomes
+        return wins + draws / 2, (losses + draws / 2).T
+
+    @property
+    def points(self) -> Floats:
+        on_side0, on_side1 = self.points_by_side
+        return on_side0 + on_side1
+
+
+def laplacian(weights: Floats) -> Floats:
+    """From the variances of independent pairings' points to the covariance of the agents' totals."""
+    return np.diag(weights.sum(axis=1).astype(np.float64)) - weights
+
+
+def _exact(values: Any) -> Floats:
+    """On a grid coarse enough that sums round nothing, and so do not depend on how the matches were batched."""
+    return np.asarray(np.rint(values * _GRAIN) / _GRAIN)
+
+
+def tally(blocks: Callable[[range], Iterable[Matches]], agents: int, pairs: int) -> Tally:
+    """Read one scenario twice: for the means, then for the spread about them. `blocks` gives a range of pairs."""
+    cells = _Cells(agents)
+    for block in blocks(range(pairs)):
+        cells.count(block)
+    covariance, margin_variance = np.zeros((agents, agents)), np.zeros(agents)
+    window = max(_WINDOW_VALUES // agents, 1)
+    for start in range(0, pairs, window):
+        by_seed = np.zeros((2, min(window, pairs - start) * agents))
+        for block in blocks(range(start, min(start + window, pairs))):
+            residuals = cells.spread(block)
+            if block.pair is None:
+                covariance += laplacian(cells.both_ways(cells.pairing_variance))
+                margin_variance += cells.both_ways(cells.sum(block, residuals[1] ** 2)).sum(axis=1)
+                continue
+            for totals, values in zip(by_seed, residuals, strict=True):
+                np.add.at(totals, (block.pair - start) * agents + block.agent0, values)
+                np.subtract.at(totals, (block.pair - start) * agents + block.agent1, values)
+        points, margins = by_seed.reshape(2, -1, agents)
+        covariance += points.T @ points
+        margin_variance += (margins**2).sum(axis=0)
+    return cells.finish(covariance, margin_variance)
+
+
+class _Cells:
+    """Sums for each (agent on side 0, agent on side 1), kept flat."""
+
+    def __init__(self, agents: int) -> None:
+        self.agents, size = agents, agents * agents
+        self.outcomes, self.totals = np.zeros((3, size)), np.zeros((3, size))
+        self.games, self.pairing_variance, self.variety = np.zeros((3, size))
+        self.forfeits = np.zeros(agents)
+
+    def both_ways(self, flat: Floats) -> Floats:
+        square = flat.reshape(self.agents, self.agents)
+        return square + square.T
+
+    def sum(self, block: Matches, values: Any) -> Any:
+        weights = values if block.games is None else values * block.games
+        return np.bincount(block.agent0 * self.agents + block.agent1, weights, self.agents**2)
+
+    @staticmethod
+    def _measures(block: Matches) -> list[Floats]:
+        nothing = np.zeros(len(block.score))
+        margin = nothing if block.margin is None else _exact(block.margin)
+        return [block.score, margin, nothing if block.ticks is None else block.ticks]
+
+    def count(self, block: Matches) -> None:
+        for outcome in range(3):
+            self.outcomes[outcome] += self.sum(block, block.score == outcome / 2)
+        self.games = self.outcomes.sum(axis=0)
+        self.totals += [self.sum(block, values) for values in self._measures(block)]
+        if block.forfeit is not None:
+            for agent, lost in ((block.agent0, block.score < 1), (block.agent1, block.score > 0)):
+                self.forfeits += np.bincount(agent[block.forfeit & lost], minlength=self.agents)
+
+    def spread(self, block: Matches) -> tuple[Floats, Floats]:
+        """Add the block's scatter, and return its scores and margins less their cells' means."""
+        cell = block.agent0 * self.agents + block.agent1
+        games = self.games[cell]
+        unbias = np.sqrt(games / np.maximum(games - 1, 1))
+        score, margin, ticks = (
+            _exact((values - totals[cell] / games) * unbias)
+            for values, totals in zip(self._measures(block), self.totals, strict=True)
+        )
+        differs = (score != 0) | (margin != 0) | (ticks != 0) | (block.ticks is None)
+        self.variety += self.sum(block, differs if block.forfeit is None else differs | block.forfeit)
+        if block.pair is None:
+            self.pairing_variance += self.sum(block, score**2)
+        else:
+            swapped = block.agent0 > block.agent1
+            pairing = np.where(swapped, block.agent1 * self.agents + block.agent0, cell)
+            keys, pair_of_row = np.unique(block.pair * self.agents**2 + pairing, return_inverse=True)
+            pair_totals = np.bincount(pair_of_row, np.where(swapped, -score, score))
+            self.pairing_variance += np.bincount(keys % self.agents**2, _exact(pair_totals**2), self.agents**2)
+        return score, margin
+
+    def finish(self, covariance: Floats, margin_variance: Floats) -> Tally:
+        square = (self.agents, self.agents)
+        pairs = self.both_ways(self.games) / 2
+        return Tally(
+            outcomes=self.outcomes.reshape(3, *square),
+            margins=self.totals[1].reshape(square),
+            forfeits=self.forfeits,
+            covariance=covariance,
+            pairing_variance=self.both_ways(self.pairing_variance),
+            margin_variance=margin_variance,
+            degrees_of_freedom=max(int(self.games.max()) - 1, 0),
+            copies=np.where((self.both_ways(self.variety) == 0) & (pairs > 1), pairs, 0.0),
+        )
