@@ -1,7 +1,7 @@
 """What an agent declares, and how a name with parameters becomes a seat at a table."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any, get_args
@@ -59,6 +59,10 @@ class Player:
 
     def __str__(self) -> str:
         return format_call(self.agent, self.parameters.model_dump(exclude_defaults=True))
+
+    def varied(self, params: Mapping[str, Any]) -> "Player":
+        parameters = Document(self.parameters.model_dump() | dict(params), self.agent).validate(type(self.parameters))
+        return replace(self, parameters=parameters)
 
     def seat(self) -> Seat:
         agent = find_agent(self.game, self.agent)

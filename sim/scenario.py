@@ -19,6 +19,11 @@ class Scenario(Model):
         """The single values that an override can replace, by their dotted keys."""
         return dict(dotted(self.model_dump(exclude={"description"}, exclude_none=True)))
 
+    def value_of(self, key: str) -> Any:
+        """What the override `key` would replace; None if there is no such single value."""
+        values = self.model_dump()
+        return dict(dotted(values)).get(".".join(self.locate(key, values)))
+
     @classmethod
     def locate(cls, key: str, values: Mapping[str, Any]) -> list[str]:
         """Where in a file's `values` an override's dotted key points."""

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from .jobs.list import list
     from .jobs.rate import rate
     from .jobs.resume import resume
+    from .jobs.study import study
+    from .jobs.sweep import sweep
     from .jobs.tournament import tournament
     from .jobs.ui import ui
 
-__all__ = ["InputError", "bench", "list", "rate", "resume", "tournament", "ui"]
+__all__ = ["InputError", "bench", "list", "rate", "resume", "study", "sweep", "tournament", "ui"]
 
 
 def __getattr__(name: str) -> Any:

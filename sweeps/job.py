@@ -1,6 +1,7 @@
 """What every job does around its own work: hold a run, a pool and a schedule, and publish the result."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from ..cluster import Pool
 from ..sim.game import Game
-from .files import Copy
+from .files import Copy, write_whole
 from .match_log import MatchLog
 from .options import Options, Settings
 from .report.blocks import Block
@@ -40,6 +41,13 @@ class Job:
     @cached_property
     def schedule(self) -> Schedule:
         return Schedule(MatchLog(self.run.folder / "matches"), self.pool)
+
+    def remember(self, key: str, compute: Callable[[], Any]) -> Any:
+        """What `compute` gives, as JSON reads it back. It is kept in the run, so that resuming skips the work."""
+        path = self.run.folder / "steps" / f"{key}.json"
+        if not path.exists():
+            write_whole(path, json.dumps(compute()))
+        return json.loads(path.read_bytes())
 
     def publish(
         self,

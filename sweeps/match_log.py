@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,6 +107,7 @@ class MatchLog:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.parts: list[Part] = []
+        self._read_recent = lru_cache(maxsize=16)(lambda part, column: list(part.read(column)))
         self._stored: dict[Series, list[tuple[range, Part]]] = defaultdict(list)
         for path in sorted(folder.glob("[!.]*.parquet")):
             try:
@@ -135,11 +137,13 @@ class MatchLog:
             start = max(start, pairs.stop)
         return [gap for gap in (*gaps, range(start, wanted.stop)) if gap]
 
-    def column(self, series: Series, name: str, pairs: int) -> NDArray[np.float64]:
-        """One column of a series' first pairs, shaped [pair, side]. NaN stands for a match that is not stored."""
+    def for_first(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
+        """The first agent's mean `score` or `margin` in each of a series' first pairs. NaN for a pair not stored."""
         values = np.full((pairs, series.sides), np.nan)
-        for part in {part.path: part for stored, part in self._stored.get(series, ()) if stored.start < pairs}.values():
-            for span, columns in part.read(name):
+        parts = {part.path: part for stored, part in self._stored.get(series, ()) if stored.start < pairs}
+        for part in parts.values():
+            for span, columns in self._read_recent(part, column):
                 if span.series == series and span.pairs.start < pairs:
-                    values[span.pairs.start : span.pairs.stop] = columns[name][: pairs - span.pairs.start]
-        return values
+                    values[span.pairs.start : span.pairs.stop] = columns[column][: pairs - span.pairs.start]
+        values[:, 1:] = (column == "score") - values[:, 1:]
+        return np.asarray(values.mean(axis=1))

@@ -26,7 +26,7 @@ class Schedule:
         self._queued_pairs = 0
         self._pairs_per_second = 0.0
         self._to_warm: dict[str, Fixture] = {}
-        self._started: float | None = None
+        self.started: float | None = None  # when the latest call of `play` sent its first batch
         self.matches_left = 0
         self.play_seconds = 0.0  # from the first batch sent to the last result stored
         self.worker_seconds = 0.0
@@ -43,7 +43,7 @@ class Schedule:
         """Yield each part once it is stored. The caller may add more in between."""
         if not self._queue:
             return
-        self._started, earlier_seconds = None, self.play_seconds
+        self.started, earlier_seconds = None, self.play_seconds
         for batch, played in self._pool.run(self._next_batch, WarmUp(list(self._to_warm.values()))):
             part = self.log.commit(batch.spans(played.pairs), played.parquet)
             for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
@@ -62,8 +62,8 @@ class Schedule:
                 show(total - self.matches_left)
 
     def _elapsed(self) -> float:
-        self._started = self._started or time.perf_counter()
-        return time.perf_counter() - self._started
+        self.started = self.started or time.perf_counter()
+        return time.perf_counter() - self.started
 
     def _put_back(self, fixture: Fixture, pairs: range) -> None:
         if pairs:

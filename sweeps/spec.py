@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -43,6 +43,7 @@ class _AgentFile(Model):
     """The form of a sweep's best.yaml."""
 
     game: str | None = None
+    scenarios: list[str] = []  # where the sweep searched their values too
     agent: str
     params: dict[str, Any] = {}
 
@@ -82,6 +83,20 @@ class Venue:
 
     def resolved(self) -> dict[str, str]:
         return {"name": self.label, "scenario": self.written}
+
+    def varied(self, overrides: Mapping[str, Any]) -> "Venue":
+        """With more overrides, on the same seeds."""
+        if not overrides:
+            return self
+        game, (name, own) = load_game(self.game), parse_call(self.written)
+        merged = own | {key: str(value) for key, value in overrides.items()}
+        written = format_call(name, merged)
+        if self.copy:
+            scenario = game.scenario.read(parse_document(self.copy.files[0][1], self.copy.files[0][0]), merged)
+        else:
+            scenario = game.load_scenario(written)
+        plain_label = self.label.rpartition("(")[0] or self.label
+        return replace(self, label=format_call(plain_label, merged), written=written, scenario=scenario)
 
 
 def is_yaml(name: str) -> bool:

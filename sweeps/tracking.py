@@ -91,6 +91,12 @@ class Tracker:
         self._ended: set[str] = set()
         self._failure: Exception | None = None
 
+    def start(self) -> None:
+        """Show the run as running."""
+        with self._attempt():
+            parent = self._open()
+            self._client.update_run(parent.info.run_id, "RUNNING")
+
     def log_child(self, child: Entry) -> None:
         """Show a result while the job goes on. After one failure, the rest wait for `finish`."""
         if self._failure is None:

@@ -42,3 +42,29 @@ def rate(
 def resume(run: Annotated[str, Argument(help="A run's name or folder.")], **options: Any) -> Any:
     """Finish an interrupted run, or log one to MLflow."""
     return jobs.resume(run, **options)
+
+
+@job_command
+def sweep(
+    spec: SpecFile = None,
+    game: Game = None,
+    agent: Annotated[str | None, Option(help="The agent whose parameters are searched.")] = None,
+    opponents: Annotated[list[str] | None, Option("--opponent", help="Repeatable.")] = None,
+    scenarios: Scenarios = None,
+    trials: Annotated[int | None, Option(help="Default: 100.")] = None,
+    pairs: Annotated[int | None, Option(help="Seeds for each trial, opponent and scenario. Default: 16.")] = None,
+    **options: Any,
+) -> Any:
+    """Search an agent's parameters, and confirm the gain on unseen seeds."""
+    return jobs.sweep(
+        spec, game=game, agent=agent, opponents=opponents, scenarios=scenarios, trials=trials, pairs=pairs, **options
+    )
+
+
+@job_command
+def study(
+    which: Annotated[str, Argument(metavar="STUDY", help="name, or name(key=value, …); see `tiltyard list studies`.")],
+    **options: Any,
+) -> Any:
+    """Rerun a paper's experiment, and print its figures beside ours."""
+    return jobs.study(which, **options)

@@ -24,7 +24,7 @@ def _show(values: Any, blocks: list[Block], as_json: bool) -> None:
 
 @app.command("list")
 def list_command(
-    what: Annotated[str, Argument(help="games, agents, scenarios or runs.")],
+    what: Annotated[str, Argument(help="games, agents, scenarios, studies or runs.")],
     game: Game = None,
     home: Home = None,
     as_json: Json = False,

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ...sim.errors import InputError, unknown
+from ...sim.notation import format_call
 from ..options import find_home
 from ..run import read_run, run_folders
 
@@ -37,6 +38,15 @@ def _scenarios(name: str) -> Iterator[dict[str, Any]]:
         yield {"game": name, "scenario": scenario, "summary": loaded.description, "values": loaded.overridable()}
 
 
+def _studies(game: str) -> Iterator[dict[str, Any]]:
+    from ..studies import STUDIES, load_study
+
+    for name in STUDIES:
+        if (study := load_study(name)).game == game:
+            settings = format_call("", study.settings().model_dump()).strip("()")
+            yield {"study": name, "game": game, "summary": study.summary, "settings": settings}
+
+
 def _runs(home: Path) -> Iterator[dict[str, Any]]:
     for folder in run_folders(home):
         try:
@@ -53,11 +63,11 @@ def _runs(home: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-_BY_GAME: Mapping[str, Any] = {"games": _games, "agents": _agents, "scenarios": _scenarios}
+_BY_GAME: Mapping[str, Any] = {"games": _games, "agents": _agents, "scenarios": _scenarios, "studies": _studies}
 
 
 def list(what: str, *, game: str | None = None, home: str | Path | None = None) -> Rows:
-    """The `games`, `agents`, `scenarios` or `runs` that there are, for one game or all."""
+    """The `games`, `agents`, `scenarios`, `studies` or `runs` that there are, for one game or all."""
     if what == "runs":
         return sorted(
             (row for row in _runs(find_home(home)) if game in (None, row["game"])), key=lambda row: row["created"]

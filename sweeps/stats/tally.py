@@ -71,7 +71,7 @@ class Tally:
 
 def laplacian(weights: Floats) -> Floats:
     """From the variances of independent pairings' points to the covariance of the agents' totals."""
-    return np.diag(weights.sum(axis=1).astype(np.float64)) - weights
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
 
 def _exact(values: Any) -> Floats:

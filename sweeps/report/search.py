@@ -1,0 +1,154 @@
+"""A sweep as tables and plots."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import optuna
+from optuna.distributions import CategoricalDistribution
+from optuna.trial import TrialState
+
+from ...sim.notation import format_call
+from ..match_log import MatchLog
+from ..search.holdout import Finalist, Holdout, estimate
+from ..search.objective import Objective
+from ..search.space import Space
+from ..search.trials import Trial, worth
+from ..stats.intervals import Estimate
+from .blocks import Block, Cell, Note, Plot, Table, Text
+from .page import COLOURS
+from .standings import estimate_cell, score_cell
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SLICES_ACROSS = 4
+_MARKS = {TrialState.PRUNED: ("pruned", "#b9bfca"), TrialState.COMPLETE: ("complete", COLOURS[0])}
+
+
+def _cell(measure: str, value: Estimate) -> Cell:
+    return estimate_cell(value, "+z.2f") if measure == "margin" else score_cell(value)
+
+
+def holdout_summary(objective: Objective, holdout: Holdout, pairs: int) -> list[Block]:
+    measure, gain = objective.measure, holdout.gain
+    form = "+z.2f" if measure == "margin" else "+z.1%"
+    rows: list[list[Cell | str]] = [
+        ["best", _cell(measure, holdout.chosen_value)],
+        ["default", _cell(measure, holdout.default_value)],
+        ["gain", estimate_cell(gain, form)],
+    ]
+    blocks: list[Block] = [Table(f"Holdout: {pairs:,} seeds a scenario that the search never saw", ["", measure], rows)]
+    if gain.low is None or gain.low <= 0:
+        worse = gain.high is not None and gain.high < 0
+        blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
+    varied = [new.label for new, old in zip(holdout.chosen.venues, objective.venues, strict=True) if new != old]
+    return [*blocks, Text(" on ".join(filter(None, [f"Best: {holdout.chosen.entrant.player}", ", ".join(varied)])))]
+
+
+def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:
+    columns = ["score", "margin"] if objective.opponents or objective.measure == "fairness" else ["margin"]
+    sides = {"best": holdout.chosen, "default": holdout.default}
+    results = {
+        (title, column): objective.results(log, candidate, "holdout", pairs, column)
+        for column in columns
+        for title, candidate in sides.items()
+    }
+    opponents = [opponent.label for opponent in objective.opponents] or [""]
+    rows: list[list[Cell | str]] = [
+        [
+            " against ".join(filter(None, [venue.label, opponent])),
+            *(_cell(column, estimate(column, values[row, place])) for (_, column), values in results.items()),
+        ]
+        for row, venue in enumerate(objective.venues)
+        for place, opponent in enumerate(opponents)
+    ]
+    caption = "Side 0's results in self-play." if objective.measure == "fairness" else ""
+    return Table("Holdout in detail", ["", *(f"{column}, {title}" for title, column in results)], rows, caption)
+
+
+def finalists_table(measure: str, finalists: Sequence[Finalist]) -> Table:
+    rows: list[list[Cell | str]] = [
+        [
+            str(finalist.trial.number),
+            format_call(
+                "",
+                {
+                    key: round(value, 4) if isinstance(value, float) else value
+                    for key, value in finalist.trial.params.items()
+                },
+            ).strip("()"),
+            _cell(measure, Estimate(worth(finalist.trial), None, None)),
+            _cell(measure, finalist.value),
+        ]
+        for finalist in finalists
+    ]
+    caption = "The first was chosen. Both columns flatter it, since it was chosen by them."
+    return Table("Finalists", ["trial", "parameters", "in the search", "on new seeds"], rows, caption, text_columns=2)
+
+
+def search_plots(measure: str, space: Space, trials: Sequence[Trial], study: optuna.Study) -> list[Block]:
+    lines = math.ceil(len(space.distributions) / _SLICES_ACROSS)
+    pruned = "A pruned trial's value rests on fewer seeds."
+    plots: list[Block] = [Plot("History", partial(_draw_history, measure, trials), pruned, (9, 3.2))]
+    values = {worth(trial) for trial in trials if trial.state == TrialState.COMPLETE}
+    if len(values) > 1 and len(space.distributions) > 1:
+        with warnings.catch_warnings(action="ignore"):
+            shares = optuna.importance.get_param_importances(study)
+        caption = "How much each parameter sets the best complete trials apart (PED-ANOVA)."
+        plots.append(Plot("Importances", partial(_draw_importances, shares), caption, (6, 0.7 + 0.28 * len(shares))))
+    return [*plots, Plot("Slices", partial(_draw_slices, measure, space, trials), size=(10, 0.3 + 2.3 * lines))]
+
+
+def _scatter(axes: "Axes", trials: Sequence[Trial], places: Sequence[float]) -> None:
+    for state, (label, colour) in _MARKS.items():
+        points = [(place, trial.value) for place, trial in zip(places, trials, strict=True) if trial.state == state]
+        if points:
+            x, y = np.array(points).T
+            axes.plot(x, y, ".", color=colour, label=label, markersize=5)
+
+
+def _draw_history(measure: str, trials: Sequence[Trial], figure: "Figure") -> None:
+    axes = figure.subplots()
+    _scatter(axes, trials, range(len(trials)))
+    axes.step(
+        range(len(trials)),
+        np.maximum.accumulate([*map(worth, trials)]),
+        where="post",
+        color=COLOURS[1],
+        label="best so far",
+    )
+    axes.set(xlabel="trial", ylabel=f"{measure} on the search's seeds")
+    axes.locator_params(axis="x", integer=True)
+    figure.legend(loc="outside upper right", ncols=3)
+
+
+def _draw_importances(shares: dict[str, float], figure: "Figure") -> None:
+    axes = figure.subplots()
+    axes.barh([*shares], [*shares.values()])
+    axes.invert_yaxis()
+    axes.set(xlabel="share")
+
+
+def _draw_slices(measure: str, space: Space, trials: Sequence[Trial], figure: "Figure") -> None:
+    across = min(len(space.distributions), _SLICES_ACROSS)
+    panels = figure.subplots(math.ceil(len(space.distributions) / across), across, sharey=True, squeeze=False)
+    for axes, (name, distribution) in zip(panels.flat, space.distributions.items(), strict=False):
+        places = [distribution.to_internal_repr(trial.params[name]) for trial in trials]
+        if isinstance(distribution, CategoricalDistribution):
+            places = list(places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places)))
+            axes.set_xticks(range(len(distribution.choices)), map(str, distribution.choices), rotation=25)
+        elif distribution.log:
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter("")
+        _scatter(axes, trials, places)
+        axes.set(xlabel=name)
+    for axes in panels.flat[len(space.distributions) :]:
+        axes.remove()
+    for axes in panels[:, 0]:
+        axes.set(ylabel=measure)

@@ -1,0 +1,1 @@
+"""Parameter search: the space, the optimiser, the trials, and the check on unseen seeds."""

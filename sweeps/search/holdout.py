@@ -1,0 +1,71 @@
+"""After the search: pick among the best trials on new seeds, and measure the gain on a third set.
+
+The best of many noisy values is too high, so neither the search's nor the pick's value is the result.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from optuna.trial import TrialState
+
+from ...sim.errors import InputError
+from ..schedule import Schedule
+from ..stats.intervals import Estimate, mean_of, score_of
+from ..stats.tally import Floats
+from .objective import Candidate, Objective
+from .trials import Trial, worth
+
+
+@dataclass(frozen=True)
+class Finalist:
+    trial: Trial
+    candidate: Candidate
+    value: Estimate  # on the pick's seeds
+
+
+@dataclass(frozen=True)
+class Holdout:
+    chosen: Candidate
+    default: Candidate
+    chosen_value: Estimate
+    default_value: Estimate
+    gain: Estimate
+
+
+def estimate(measure: str, samples: Floats) -> Estimate:
+    return score_of(samples) if measure == "score" else mean_of(samples)
+
+
+def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most: int, pairs: int) -> list[Finalist]:
+    """The best distinct trials, played again. The first is the choice; ties go to the earlier trial."""
+    best: dict[object, tuple[Trial, Candidate]] = {}
+    for trial in sorted(trials, key=worth, reverse=True):
+        if len(best) < most and trial.candidate and trial.state == TrialState.COMPLETE:
+            best.setdefault(trial.candidate.identity, (trial, trial.candidate))
+    if not best:
+        raise InputError("space: the agent or scenario refused the values of every trial.")
+    for _, candidate in best.values():
+        objective.request(schedule, candidate, "pick", range(pairs))
+    schedule.play_all("Picking")
+    finalists = [
+        Finalist(
+            trial, candidate, estimate(objective.measure, objective.samples(schedule.log, candidate, "pick", pairs))
+        )
+        for trial, candidate in best.values()
+    ]
+    return sorted(finalists, key=lambda finalist: (-finalist.value.value, finalist.trial.number))
+
+
+def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs: int) -> Holdout:
+    default = objective.candidate("default", {})
+    candidates = [default] if chosen.identity == default.identity else [chosen, default]
+    for candidate in candidates:
+        objective.request(schedule, candidate, "holdout", range(pairs))
+    schedule.play_all("Holdout")
+    samples = [objective.samples(schedule.log, candidate, "holdout", pairs) for candidate in candidates]
+    unseen_step = 0 if objective.measure == "margin" or len(candidates) == 1 else 1
+    gain = mean_of(samples[0] - samples[-1], unseen_step)
+    if gain.low is None and not gain.value:
+        gain = Estimate(0, 0, 0)
+    values = (estimate(objective.measure, samples[index]) for index in (0, -1))
+    return Holdout(candidates[0], default, next(values), next(values), gain)

@@ -1,0 +1,113 @@
+"""Trials in flight on the pool, with the same outcome on any number of workers.
+
+With K in flight, trial n is asked when exactly the trials up to n - K are told. It is looked at after fixed numbers
+of pairs, and compared only with the best of those trials.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from optuna.trial import TrialState
+
+from ...sim.errors import InputError
+from ..schedule import Schedule
+from ..stats.intervals import mean_of
+from ..stats.tally import Floats
+from .objective import Candidate, Objective
+from .optimiser import Optimiser
+
+PURPOSE = "search"
+_FEWEST_SAMPLES = 4  # seeds, over all scenarios, on which a trial may be pruned
+_LOOKS = (16, 4, 2, 1)  # a trial is looked at after these fractions of its pairs: 1/16, 1/4, …
+
+
+@dataclass(eq=False)
+class Trial:
+    number: int
+    params: dict[str, Any]
+    candidate: Candidate | None  # None if the agent or scenario refuses this combination of values
+    rival: "Trial | None"  # the best trial told when this one was asked
+    state: TrialState = TrialState.RUNNING
+    pairs: int = 0  # requested so far
+    value: float | None = None
+
+
+class Search:
+    def __init__(
+        self, schedule: Schedule, objective: Objective, optimiser: Optimiser, pairs: int, in_flight: int, prune: bool
+    ) -> None:
+        self._schedule, self._objective, self._optimiser, self._in_flight = schedule, objective, optimiser, in_flight
+        early = {pairs // look for look in _LOOKS if pairs // look * len(objective.venues) >= _FEWEST_SAMPLES}
+        self._looks = sorted({pairs} | {look for look in early if prune and look > 1})
+        self._flying: deque[Trial] = deque()
+        self._asked = 0
+        self._best: Trial | None = None
+        self._rival_samples = lru_cache(maxsize=in_flight + 1)(self._samples)
+
+    def run(self, trials: int) -> Iterator[Trial]:
+        """Yield each trial, in order, once it is told."""
+        yield from self._settle(trials)
+        for _ in self._schedule.play():
+            yield from self._settle(trials)
+
+    def _settle(self, trials: int) -> Iterator[Trial]:
+        """Do all that the stored matches allow."""
+        for trial in self._flying:
+            self._advance(trial)
+        while True:
+            while len(self._flying) < self._in_flight and self._asked < trials:
+                self._flying.append(self._ask())
+            if not self._flying or self._flying[0].state == TrialState.RUNNING:
+                return
+            trial = self._flying.popleft()
+            self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
+            if trial.state == TrialState.COMPLETE and (self._best is None or worth(trial) > worth(self._best)):
+                self._best = trial
+            yield trial
+
+    def _ask(self) -> Trial:
+        trial = Trial(self._asked, self._optimiser.ask(), None, self._best)
+        self._asked += 1
+        try:
+            trial.candidate = self._objective.candidate(f"trial {trial.number}", trial.params)
+        except InputError:
+            trial.state = TrialState.FAIL
+            return trial
+        if (told := self._optimiser.told_before(trial.number)) and told.last_step:
+            trial.state, trial.pairs, trial.value = told.state, told.last_step, told.intermediate_values[told.last_step]
+        self._advance(trial)
+        return trial
+
+    def _advance(self, trial: Trial) -> None:
+        while trial.candidate and trial.state == TrialState.RUNNING:
+            fixtures = self._objective.fixtures(trial.candidate, PURPOSE)
+            if any(self._schedule.log.gaps(fixture.series, range(trial.pairs)) for fixture in fixtures):
+                return
+            if trial.pairs:
+                self._judge(trial)
+            if trial.state == TrialState.RUNNING:
+                look = next(look for look in self._looks if look > trial.pairs) if trial.rival else self._looks[-1]
+                self._objective.request(self._schedule, trial.candidate, PURPOSE, range(trial.pairs, look))
+                trial.pairs = look
+
+    def _judge(self, trial: Trial) -> None:
+        samples = self._samples(trial)
+        trial.value = float(samples.mean())
+        if trial.pairs == self._looks[-1]:
+            trial.state = TrialState.COMPLETE
+        elif trial.rival:
+            lead = mean_of(samples - self._rival_samples(trial.rival)[:, : trial.pairs])
+            if (lead.value if lead.high is None else lead.high) < 0:
+                trial.state = TrialState.PRUNED
+
+    def _samples(self, trial: Trial) -> Floats:
+        assert trial.candidate
+        return self._objective.samples(self._schedule.log, trial.candidate, PURPOSE, trial.pairs)
+
+
+def worth(trial: Trial) -> float:
+    """The value of a complete trial, and less than any such for the others."""
+    return trial.value if trial.state == TrialState.COMPLETE and trial.value is not None else float("-inf")
