@@ -4,10 +4,12 @@ import json
 import logging
 import os
 import re
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -30,6 +32,7 @@ _DEFAULTS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
 _ID_TAG, _PARENT_TAG, _CHILD_TAG = "tiltyard.id", "mlflow.parentRunId", "tiltyard.child"
+_DATABASE = "mlflow.db"
 _VIEW_TAG = "mlflow.sharedViewState."
 _MOST_CHILDREN = 50_000
 _MOST_COLUMNS = 30
@@ -46,7 +49,11 @@ class Entry:
 
 
 def tracking_uri(home: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(str(home / 'mlflow.db'))}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or _own_uri(home)
+
+
+def _own_uri(home: Path) -> str:
+    return f"sqlite:///{quote(str(home / _DATABASE))}"
 
 
 def is_server(uri: str) -> bool:
@@ -62,9 +69,24 @@ def open_client(home: Path) -> "MlflowClient":
     from mlflow import MlflowClient
 
     logging.getLogger("mlflow").setLevel(logging.WARNING)
+    if tracking_uri(home) == _own_uri(home):
+        _commit_quickly(home / _DATABASE)
     # Two processes that create one database at once break it.
     with FileLock(home / ".mlflow.lock"):
         return MlflowClient(tracking_uri(home))
+
+
+@cache
+def _commit_quickly(database: Path) -> None:
+    """MLflow commits six times for each run. With a write-ahead log that is safe without waiting for the disk."""
+    from sqlalchemy import Engine, event
+
+    @event.listens_for(Engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            *_, path = connection.execute("PRAGMA database_list").fetchone()
+            if Path(path) == database.resolve():
+                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
 
 def find_logged(client: "MlflowClient", run: Run) -> "MlflowRun | None":
