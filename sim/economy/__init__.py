@@ -1,0 +1,38 @@
+"""The game `economy`: one player's build order, after Fayard's planner."""
+
+import re
+
+from ..documents import Document
+from ..errors import InputError
+from ..game import Game
+from ..notation import parse_call
+from ..scenario import Scenario
+from . import rules
+from .scenario import RACE_FILES, EconomyScenario, built_in
+
+_TIMED = re.compile(rf"({'|'.join(RACE_FILES)})-(\d+)")
+
+
+class EconomyGame(Game):
+    def load_scenario(self, text: str) -> Scenario:
+        """`terran-800` is short for `terran(seconds=800)`."""
+        name, overrides = parse_call(text)
+        if timed := _TIMED.fullmatch(name):
+            if "seconds" in overrides:
+                raise InputError(f"{text}: the seconds are given twice.")
+            return self.scenario.read(Document(built_in(timed[1]), text), {"seconds": timed[2], **overrides})
+        return super().load_scenario(text)
+
+
+GAME = EconomyGame(
+    name="economy",
+    summary="One player's build order, for the strongest army by a deadline, after StarCraft: Brood War.",
+    rules=rules,
+    rules_version=1,
+    scenario=EconomyScenario,
+    margin="army strength",
+    default_scenarios=("terran-450", "protoss-450", "zerg-450"),
+    default_agents=("annealer", "paper-annealer"),
+    default_pairs=10,
+    players=1,
+)

@@ -1,0 +1,128 @@
+"""A scenario is a race's whole data file, with a deadline and an objective."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ..documents import KeyedError, Location, read_document
+from ..errors import unknown
+from ..kernel import Record
+from ..scenario import Scenario
+from .race import Count, Names, Race, Weapon
+from .state import MAX_ORDER
+from .world import lay_out
+
+RACE_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))}
+MAX_SECONDS = 7200
+PIXELS_PER_TILE = 32
+
+
+@cache
+def built_in(race: str) -> dict[str, Any]:
+    return dict(read_document(RACE_FILES[race]).values)
+
+
+def _overlaid(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _overlaid(old.get(key), value) for key, value in new.items()}
+
+
+def _read_army(army: Any) -> Any:
+    """`6 dragoon, 2 zealot` is short for a mapping."""
+    if not isinstance(army, str):
+        return army
+    words = army.replace(",", " ").split()
+    if len(words) % 2 or len(set(words[1::2])) < len(words) // 2 or not all(map(str.isdecimal, words[::2])):
+        raise ValueError("write each kind once, after its number: `6 dragoon 2 zealot`.")
+    return dict(zip(words[1::2], words[::2], strict=True))
+
+
+class EconomyScenario(Race, Scenario):
+    extends: str | None = None
+    seconds: int = Field(450, ge=1, le=MAX_SECONDS)
+    """The deadline."""
+    income: Literal["saturating", "linear"] = "saturating"
+    """Whether a base's minerals get crowded."""
+    bases: int = Field(1, ge=1, le=16)
+    """Sites with minerals and a geyser. Further town halls stand at home."""
+    walk: int = Field(0, ge=0, le=10_000)
+    """Frames that a builder walks to its site."""
+    objective: Literal["attack", "dps", "mix", "time"] = "attack"
+    """What makes one order better than another."""
+    hp_weight: float = Field(0.05, ge=0, le=100)
+    """In `mix`, the worth of a hit point, in damage a second."""
+    range_weight: float = Field(0.5, ge=0, le=100)
+    """In `mix`, the worth of a tile of range."""
+    specials: bool = False
+    """Whether special weapons count: sieged tanks, scarabs and interceptors."""
+    army: Annotated[dict[str, Count], BeforeValidator(_read_army)] = {}
+    without: Names = ()
+    draft: Names = Field((), max_length=MAX_ORDER)
+
+    @classmethod
+    def locate(cls, key: str, values: Mapping[str, Any]) -> list[str]:
+        """`marine.minerals` is short for `actions.marine.minerals`."""
+        path = key.split(".")
+        # A refinery, worker or base may be named for its role.
+        field = path[0] in cls.model_fields and path[0] not in ("worker", "base", "refinery")
+        return path if field or len(path) == 1 else ["actions", *path]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if (parent := values.get("extends")) is not None:
+            if not isinstance(parent, str) or parent not in RACE_FILES:
+                raise KeyedError(unknown("race", str(parent), RACE_FILES), "extends")
+            inherited = {key: value for key, value in built_in(parent).items() if key != "description"}
+            values = _overlaid(inherited, values)
+        actions = values["actions"] if isinstance(values.get("actions"), dict) else {}
+        whole = [name for name, given in actions.items() if not isinstance(given, dict) or "by" in given]
+        for name in actions:
+            if name not in whole:
+                hint = "A new action needs `by` and `frames`."
+                raise KeyedError(f"{unknown('action', name, whole)} {hint}", "actions", name)
+        return {"objective": "time", **values} if values.get("army") else values
+
+    def _references(self) -> Iterator[tuple[str, Location]]:
+        yield from super()._references()
+        for key in ("army", "without", "draft"):
+            yield from ((name, (key,)) for name in getattr(self, key))
+
+    @model_validator(mode="after")
+    def _check_objective(self) -> Self:
+        if (self.objective == "time") != bool(self.army):
+            raise KeyedError("an `army` goes with the objective `time`, and with no other.", "objective")
+        allowed = self.reachable(self.without)
+        for key in ("army", "draft"):
+            for name in getattr(self, key):
+                if name not in allowed or name in self.without:
+                    raise KeyedError(f"{name} cannot be built without {', '.join(self.without)}.", key)
+        if not allowed.intersection(self.targets()) - set(self.without):
+            raise KeyedError("nothing that can be built has a `weapon`, so every order is worth 0.", "actions")
+        if self.start.get(self.base, 0) > self.bases and "bases" not in self.model_fields_set:
+            raise KeyedError(f"the start has several of {self.base}; say how many `bases` there are.", "start")
+        if self.start.get(self.refinery or "", 0) > min(self.start[self.base], self.bases):
+            raise KeyedError("the start has more refineries than bases.", "start")
+        return self
+
+    def targets(self) -> list[str]:
+        """The kinds whose number the objective counts."""
+        armed = (name for name, action in self.actions.items() if action.weapon or (self.specials and action.special))
+        return list(self.army or armed)
+
+    def worth(self, name: str, weapon: Weapon, level: int) -> float:
+        """What one unit adds to the strength, with that weapon and that many upgrades."""
+        damage = (weapon.damage + level * weapon.bonus) * weapon.hits
+        if self.objective == "attack":
+            return damage
+        per_second = damage * self.frames_per_second / weapon.cooldown
+        if self.objective == "dps":
+            return per_second
+        return per_second + self.hp_weight * self.actions[name].hp + self.range_weight * weapon.range / PIXELS_PER_TILE
+
+    def world(self) -> Record:
+        return lay_out(self)
