@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 from urllib.parse import urlsplit
 
 from .errors import ClusterError
@@ -73,6 +73,7 @@ def _start_private(folder: Path) -> None:
     """`folder` holds Ray's sockets, so its path must be short."""
     import ray
     from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.node import Node
     from ray._private.utils import get_num_cpus
 
     # A head probes cloud metadata addresses unless this file is in its home, so Ray gets a home of its own.
@@ -83,7 +84,11 @@ def _start_private(folder: Path) -> None:
     if (token := Path.home() / ".ray" / "auth_token").exists():
         environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
     cpus = max(int(get_num_cpus()), 1)
-    with patch.dict(os.environ, _PRIVATE | environment):
+    # Even without a dashboard Ray starts its server, to report usage, and an autoscaler. Both only cost seconds here.
+    with (
+        patch.dict(os.environ, _PRIVATE | environment),
+        patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT),
+    ):
         ray.init(
             "local",
             num_cpus=cpus,

@@ -24,7 +24,9 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     malformed = InputError(f"cannot read {quoted(text)}: write name or name(key=value, key=value).")
     call = _CALL.fullmatch(text)
     if call is None:
-        if not text or text.endswith(")") or text.count("(") != text.count(")"):
+        if text.count("(") > text.count(")"):
+            raise InputError(f"{quoted(text)} has no closing bracket. Within [ ] or {{ }} in YAML, put it in quotes.")
+        if not text or text.endswith(")"):
             raise malformed
         return text, {}
     arguments: dict[str, Any] = {}

@@ -86,7 +86,7 @@ def _read_csv(source: str, content: bytes, key: str, wanted: Collection[str]) ->
         pa.BufferReader(content + b"\n\n"),
         pyarrow.csv.ReadOptions(column_names=names, skip_rows=number, use_threads=False),
         pyarrow.csv.ParseOptions(
-            separator,
+            delimiter=separator,
             newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=lambda row: "error" if row.text.replace(separator, "").strip() else "skip",

@@ -95,7 +95,7 @@ def rank(agents: Sequence[str], tallies: Iterable[tuple[str, Tally]], known: Kno
         matches=int(total.outcomes.sum()),
         leaderboard=standings,
         by_scenario=sorted(by_scenario, key=lambda row: places[row.agent]),
-        pairings=_pairings(agents, sorted(range(len(agents)), key=lambda index: places[agents[index]]), total, known),
+        pairings=_pairings(agents, [agents.index(agent) for agent in places], total, known),
         cycles=cycles,
         notes=_notes(standings, cycles, repeats),
     )
@@ -138,11 +138,11 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
 
 def _standings(performances: dict[int, dict[str, Any]], ratings: Ratings) -> list[Standing]:
     standings = []
+    groups = sorted({ratings.group[index] for index in performances})
     for index, row in performances.items():
         elo, half = ratings.elo[index], Z * ratings.error[index]
-        standings.append(
-            Standing(elo=elo, elo_low=elo - half, elo_high=elo + half, group=ratings.group[index] + 1, **row)
-        )
+        group = groups.index(ratings.group[index]) + 1
+        standings.append(Standing(elo=elo, elo_low=elo - half, elo_high=elo + half, group=group, **row))
     return sorted(standings, key=lambda standing: (standing.group, -standing.elo, standing.agent))
 
 

@@ -5,6 +5,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
+from games.stepper import Stepper
 from signatures import signature, signature_file
 
 from tiltyard.agents.agent import agents_of, player
@@ -21,26 +22,6 @@ def particulars(name):
 
 def seeds(count, scenario=""):
     return match_seeds(seed_stream(0, "conformance", scenario), range(count))
-
-
-class Stepper:
-    """A match that a test plays one decision at a time."""
-
-    def __init__(self, game, scenario, seed):
-        self.rules, self.world, self.seed = game.rules, game.load_scenario(scenario).world(), seed
-        self.state, self.scratch = new_record(game.rules.STATE), new_record(game.rules.SCRATCH)
-        self.orders = np.zeros(2, game.rules.ORDERS).view(np.recarray)
-        self.rules.begin(self.state, self.world, self.orders, self.scratch, seed)
-
-    def decisions(self, most):
-        for _ in range(most):
-            if self.rules.over(self.state, self.world):
-                return
-            for side in range(2):
-                if self.rules.to_move(self.state, side):
-                    yield side
-                    assert self.rules.legal(self.state, self.world, self.orders[side], side)
-            self.rules.advance(self.state, self.world, self.orders, self.scratch, self.seed)
 
 
 def test_results_match_the_stored_signature(name):

@@ -1,0 +1,47 @@
+import os
+import signal
+from functools import partial
+
+import pytest
+
+from tiltyard.cluster import ClusterError, Pool, check_address
+
+pytestmark = pytest.mark.usefixtures("ray_session")
+
+
+def test_results_come_in_order_from_no_more_workers_than_allowed():
+    with Pool(workers=1) as pool:
+        results = list(pool.map(partial(lambda number: (number, os.getpid()), number) for number in range(20)))
+    assert [number for number, _ in results] == list(range(20))
+    assert len({pid for _, pid in results}) == 1
+
+
+def test_workers_see_the_users_home():
+    with Pool(workers=1) as pool:
+        assert list(pool.map([lambda: os.environ["HOME"]])) == [os.environ["HOME"]]
+
+
+def test_a_lost_worker_costs_no_task(tmp_path):
+    def square(number):
+        if number == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number * number
+
+    with Pool() as pool:
+        assert list(pool.map(partial(square, number) for number in range(8))) == [number**2 for number in range(8)]
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize(
+    ("task", "cause"), [(lambda: os._exit(1), "died on the same work"), (lambda: 1 / 0, "division")]
+)
+def test_a_task_that_cannot_succeed_fails_with_its_cause(task, cause):
+    with Pool(workers=1) as pool, pytest.raises(ClusterError, match=cause):
+        list(pool.map([task]))
+
+
+@pytest.mark.parametrize("address", ["head", "127.0.0.1:port", "http://127.0.0.1:8265", "ray://127.0.0.1:10001"])
+def test_an_address_needs_host_and_port(address):
+    with pytest.raises(ClusterError, match="HOST:PORT"):
+        check_address(address)

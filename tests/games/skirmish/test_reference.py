@@ -1,0 +1,105 @@
+"""The kernel against the slow rules, move for move."""
+
+import numpy as np
+import pytest
+from games.skirmish.conformance import give_random_orders, tiles_of
+from games.skirmish.reference import Fight, Unit, first_steps
+from games.stepper import Stepper
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tiltyard.agents.agent import player
+from tiltyard.sim.bits import members
+from tiltyard.sim.grid.skirmish import GAME
+from tiltyard.sim.grid.state import TYPE_VALUES
+
+SEEDS = st.integers(0, 2**63 - 1)
+
+
+def units_of(state, world):
+    return [
+        Unit(
+            side,
+            slot,
+            dict(zip(TYPE_VALUES, world.types[side, state.kind[side, slot]].tolist(), strict=True)),
+            (int(state.x[side, slot]), int(state.y[side, slot])),
+            int(state.hp[side, slot]),
+            int(state.ready_at[side, slot]),
+            slot in members(state.holding[side]),
+            slot in members(state.detouring[side]),
+        )
+        for side in range(2)
+        for slot in members(state.alive[side])
+    ]
+
+
+def follow(scenario, seed, decide, decisions):
+    match = Stepper(GAME, scenario, seed)
+    state, world, rules = match.state, match.world, GAME.rules
+    fight = Fight(tiles_of(world.ground), units_of(state, world), world.time_limit, seed)
+    for _ in range(decisions):
+        assert rules.over(state, world) == fight.over
+        if fight.over:
+            break
+        orders = {}
+        for side in range(2):
+            given = match.orders[side]
+            assert list(members(state.ready[side])) == [unit.slot for unit in fight.ready(side)]
+            decide(state, world, given, side)
+            for slot in members(state.ready[side]):
+                orders[side, slot] = (given.verb[slot], given.target[slot], (int(given.x[slot]), int(given.y[slot])))
+        rules.advance(state, world, match.orders, match.scratch, seed)
+        fight.advance(orders)
+        assert (state.tick, units_of(state, world)) == (fight.tick, fight.units)
+    return fight
+
+
+def random_orders(seed):
+    dice = np.random.default_rng(seed)
+    return lambda *view: give_random_orders(*view, dice)
+
+
+@pytest.mark.parametrize("scenario", GAME.scenario_files)
+def test_whole_matches_between_scripts(scenario):
+    seats = player("skirmish", "attack-move").seat(), player("skirmish", "focus-fire").seat()
+
+    def decide(state, world, orders, side):
+        seat = seats[side]
+        seat.decide(state, world, orders, side, 5, seat.params, seat.data, seat.memory)
+
+    assert follow(scenario, 11, decide, 5000).over
+
+
+@st.composite
+def maps(draw):
+    """Crowded and rocky, often cut in two, and sometimes as wide as a row of bits."""
+    width, height = draw(st.sampled_from([2, 5, 9, 64])), draw(st.integers(1, 6))
+    tiles = draw(st.lists(st.sampled_from("....##"), min_size=width * height, max_size=width * height))
+    places = draw(st.lists(st.integers(0, len(tiles) - 1), min_size=2, max_size=12, unique=True))
+    for number, place in enumerate(places):
+        tiles[place] = draw(st.sampled_from("mrk" if number % 2 else "MRK"))
+    return "\n".join("".join(tiles[line * width : (line + 1) * width]) for line in range(height))
+
+
+@settings(max_examples=40)
+@given(maps(), SEEDS)
+def test_random_orders_on_any_map(text, seed):
+    follow(GAME.scenario(map=text, time_limit=600), seed, random_orders(seed), 80)
+
+
+@settings(max_examples=15)
+@given(st.sampled_from([(8, 8, 8), (20, 14, 10), (64, 5, 32), (9, 64, 20)]), st.sampled_from([0, 0.2, 0.4]), SEEDS)
+def test_drawn_maps_are_mirrored_and_connected_and_follow_the_rules(size, rocks, seed):
+    width, height, units = size
+    scenario = f"random(width={width}, height={height}, rocks={rocks}, max_units={units})"
+    start = follow(scenario, seed, None, 0)
+
+    def turned(tile):
+        return width - 1 - tile[0], height - 1 - tile[1]
+
+    assert start.ground == set(map(turned, start.ground))
+    armies = [{unit.tile: unit.kind for unit in start.units if unit.side == side} for side in range(2)]
+    assert armies[1] == {turned(tile): kind for tile, kind in armies[0].items()}
+    assert 4 <= len(armies[0]) <= units
+    assert all(first_steps(unit.tile, {start.units[0].tile}, start.ground) for unit in start.units[1:])
+    follow(scenario, seed, random_orders(seed), 15)

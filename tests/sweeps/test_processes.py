@@ -1,0 +1,120 @@
+"""Whole processes: signals, full disks, the network, and a cluster to join."""
+
+import errno
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import all_ended, descendants, launched, match_log, mlflow_runs, wait_until
+
+from tiltyard import sweeps
+
+SLOW = {"agents": ["random", "stand-ground", "focus-fire"], "scenarios": ["7v7"], "pairs": 6000}
+SWEEP = {
+    "agent": "attack-move",
+    "opponents": ["random"],
+    "scenarios": ["7v7"],
+    "trials": 20,
+    "pairs": 1500,
+    "objective": "margin",
+    "in_flight": 3,
+}
+
+
+def stop(job, spec, how, when):
+    Path("spec.yaml").write_text(json.dumps(spec))
+    with launched(job, "spec.yaml", "--name", "broken", "--workers", 1) as process:
+        wait_until(lambda: when() or process.poll() is not None)
+        helpers = descendants(process)
+        os.killpg(process.pid, how) if how == signal.SIGINT else process.send_signal(how)
+        _, errors = process.communicate()
+    assert process.returncode == (130 if how == signal.SIGINT else -how), errors
+    assert "Traceback" not in errors
+    assert helpers
+    wait_until(lambda: all_ended(helpers))
+
+
+def test_a_tournament_interrupted_and_killed_ends_as_an_unbroken_one(home):
+    folder = home / "runs" / "broken"
+    for how in (signal.SIGINT, signal.SIGKILL):
+        stored = set(folder.glob("matches/part*"))
+        stop("tournament", SLOW, how, lambda stored=stored: set(folder.glob("matches/part*")) > stored)
+        assert 0 < len(match_log(folder)) < 36_000
+        assert len(match_log(folder)) % 2 == 0
+    assert sweeps.list("runs")[0]["status"] == "unfinished"
+    resumed, whole = sweeps.resume("broken"), sweeps.tournament(SLOW, name="whole")
+    assert match_log(folder) == match_log(whole.folder)
+    assert (resumed.leaderboard, resumed.pairings) == (whole.leaderboard, whole.pairings)
+    assert mlflow_runs(home, "broken") == mlflow_runs(home, "whole")
+
+
+def test_a_sweep_killed_at_trial_7_ends_as_an_unbroken_one(home):
+    journal = home / "runs" / "broken" / "journal.log"
+    stop("sweep", SWEEP, signal.SIGKILL, lambda: journal.exists() and journal.read_text().count("\n") > 7)
+    assert journal.read_text().count("\n") < 20
+    resumed, whole = sweeps.resume("broken"), sweeps.sweep(SWEEP, name="whole")
+    assert (resumed.trials, resumed.best, resumed.holdout) == (20, whole.best, whole.holdout)
+    assert match_log(resumed.folder) == match_log(whole.folder)
+    assert mlflow_runs(home, "broken") == mlflow_runs(home, "whole")
+
+
+def test_a_full_disk_loses_no_stored_match(home, tiltyard, monkeypatch):
+    folder, sync = home / "runs" / "full", os.fsync
+
+    def sync_until_full(descriptor):
+        if any(folder.glob("matches/part*")):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        sync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", sync_until_full)
+        outcome = tiltyard("tournament", "--pairs", 20, "--name", "full")
+    assert outcome.status == 1
+    assert "No space left" in outcome.err
+    assert "tiltyard resume" in outcome.err
+    assert len(list((folder / "matches").iterdir())) == 1
+    assert match_log(sweeps.resume("full").folder) == match_log(sweeps.tournament(pairs=20).folder)
+
+
+@pytest.mark.skipif(not shutil.which("strace") and not os.environ.get("CI"), reason="needs strace")
+def test_a_local_run_listens_on_loopback_and_contacts_nothing_else(tmp_path):
+    trace = [
+        "strace",
+        "--follow-forks",
+        "--seccomp-bpf",
+        "--trace=bind,connect,sendto,sendmmsg",
+        f"--output={tmp_path}/calls",
+    ]
+    # MLflow stays quiet by itself where it sees that it is under test.
+    unaware = ["env", "-u", "CI", "-u", "PYTEST_CURRENT_TEST"]
+    with launched("tournament", "--pairs", 5, "--home", tmp_path, prefix=[*trace, *unaware]) as process:
+        _, errors = process.communicate()
+    assert process.returncode == 0, errors
+    addresses = set(re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', (tmp_path / "calls").read_text()))
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_a_cluster_given_by_address_plays_the_same_matches(home):
+    import ray
+
+    address = ray.get_runtime_context().gcs_address
+    arguments = ("tournament", "--pairs", 5, "--address", address, "--json")
+    with launched(*arguments, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0") as process:
+        output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert match_log(json.loads(output)["folder"]) == match_log(sweeps.tournament(pairs=5).folder)
+
+
+def test_help_loads_no_heavy_library():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "tiltyard.sweeps", "--help"], capture_output=True, text=True
+    )
+    assert "tournament" in run.stdout
+    assert not re.findall(r"\| +(numpy|numba|ray|mlflow|torch|pyarrow|pydantic)$", run.stderr, re.MULTILINE)

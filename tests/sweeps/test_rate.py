@@ -1,0 +1,65 @@
+import math
+from pathlib import Path
+
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+
+from tiltyard import sweeps
+from tiltyard.sweeps.results_table import rank_results, read_files
+
+CLEAN = "agent0,agent1,score\nZoë,007,1\nZoë,007,0.5\n007,Zoë,0\n007,Zoë,1\n"
+
+
+def ranked(text):
+    Path("results.csv").write_text(text, newline="")
+    board, _ = rank_results("results.csv", read_files(Path("results.csv")), 1)
+    return board
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_counts_with_no_prior_give_the_log_odds(home, tiltyard):
+    Path("results.csv").write_text("agent0,agent1,wins,draws,losses\nweak,strong,20,10,70\n")
+    result = tiltyard("rate", "results.csv", "--prior", 0, "--name", "outside", "--json").json
+    best = result["leaderboard"][0]
+    assert (best["agent"], best["wins"], best["draws"], best["losses"]) == ("strong", 70, 10, 20)
+    assert best["elo"] == pytest.approx(200 * math.log10(3))
+    assert "margin" not in best
+    Path("results.csv").unlink()
+    assert tiltyard("resume", "outside", "--json").json == result
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\N{BOM}" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r").strip(),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ") + ",,\n\n  \n",
+        "League of 2026,,\n\n" + CLEAN.replace("agent0,agent1,score", '"Agent 0",AGENT_1,Score'),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("Zoë", "Zoe\N{COMBINING DIAERESIS}", 1),
+        "agent0,agent1,wins,draws,losses\nZoë,007,1,1,0\n007,Zoë,1,0,1\n",
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_ranking(text):
+    assert ranked(text) == ranked(CLEAN)
+    assert [(row.agent, row.score) for row in ranked(text).leaderboard] == [("Zoë", 0.625), ("007", 0.375)]
+
+
+def test_self_play_and_names_that_differ_in_case_are_pointed_out():
+    notes = " ".join(ranked(CLEAN + "007,007,1\nzoë,007,0.5\n").notes)
+    assert "against itself" in notes
+    assert "letter case" in notes
+
+
+def test_a_runs_matches_give_its_own_leaderboard_in_any_format(home):
+    played = sweeps.tournament(agents=["attack-nearest", "focus-fire", "random"], pairs=15)
+    pyarrow.csv.write_csv(pyarrow.parquet.read_table(played.folder / "matches"), "matches.csv")
+    assert sweeps.rate(played.folder).leaderboard == played.leaderboard
+    assert sweeps.rate("matches.csv").leaderboard == played.leaderboard

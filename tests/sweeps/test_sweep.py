@@ -1,0 +1,120 @@
+from pathlib import Path
+
+import optuna
+import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import TrialState
+from support import match_log, mlflow_runs
+
+from tiltyard import sweeps
+from tiltyard.sweeps.search.optimiser import Optimiser
+from tiltyard.sweeps.search.space import Space
+
+# The agent's period matters little. The scenario's values matter a lot, which gives the search something to find.
+SPEC = {
+    "agent": "attack-move",
+    "opponents": ["attack-nearest", "focus-fire"],
+    "scenarios": ["7v7"],
+    "space": {"period": {"low": 1, "high": 400, "log": True}, "scenario.ranged.range": [1, 2, 4, 6]},
+    "objective": "margin",
+    "trials": 24,
+    "in_flight": 4,
+    "holdout_pairs": 60,
+}
+
+
+def journal(folder):
+    study = optuna.load_study(study_name=None, storage=JournalStorage(JournalFileBackend(str(folder / "journal.log"))))
+    return [(trial.state, trial.params, trial.intermediate_values) for trial in study.trials]
+
+
+def outcome(result):
+    return result.best, result.holdout, journal(result.folder), match_log(result.folder)
+
+
+def test_a_sweep_is_the_same_on_any_workers_and_when_extended(home):
+    whole = sweeps.sweep(SPEC, workers=2, name="whole")
+    assert outcome(sweeps.sweep(SPEC, workers=1)) == outcome(whole)
+    sweeps.sweep(SPEC, trials=13, name="grown")
+    grown = sweeps.sweep(SPEC, name="grown")
+    assert outcome(grown)[:3] == outcome(whole)[:3]
+    assert mlflow_runs(home, "grown") == mlflow_runs(home, "whole")
+
+    trials, rows = journal(whole.folder), match_log(whole.folder)
+    assert trials[0][1] == {"period": 50, "scenario.ranged.range": 4}
+    assert len(trials) == whole.trials == len(mlflow_runs(home, "whole")) - 1 == 24
+    assert 0 < whole.pruned == sum(state == TrialState.PRUNED for state, *_ in trials)
+    seeds = {
+        purpose: {row["seed"] for row in rows if row["purpose"] == purpose} for purpose in ("search", "pick", "holdout")
+    }
+    assert [len(group) for group in seeds.values()] == [16, 15, 60]
+    assert len(set.union(*seeds.values())) == 91
+    margins = [
+        row["margin"] * (1 if row["agent0"].startswith("default") else -1)
+        for row in rows
+        if "default" in row["agent0"] + row["agent1"]
+    ]
+    assert whole.holdout.default == pytest.approx(sum(margins) / 240)
+
+
+def test_a_real_gain_is_confirmed_and_the_best_plays_in_a_tournament(home):
+    spec = {
+        "agent": "attack-move(period=1000)",
+        "opponents": ["attack-nearest"],
+        "scenarios": ["random"],
+        "space": {"period": [1000, 20]},
+    }
+    result = sweeps.sweep(spec | {"sampler": "grid", "pairs": 200, "holdout_pairs": 3000, "objective": "margin"})
+    assert result.trials == 2
+    assert result.best.agent == "attack-move(period=20)"
+    assert 0 < result.holdout.gain_low < result.holdout.gain < result.holdout.gain_high
+    agents = [str(result.folder / "best.yaml"), result.best.agent]
+    assert {row.score for row in sweeps.tournament(agents=agents, pairs=5).leaderboard} == {0.5}
+
+
+def test_a_parameter_without_effect_shows_no_gain(home, tiltyard):
+    Path("idle.yaml").write_text(
+        "agent: attack-move\nopponents: focus-fire\nscenarios: 1v1\ntrials: 6\nspace:\n  period: {low: 1, high: 9}\n"
+    )
+    assert "no gain" in tiltyard("sweep", "idle.yaml", "--name", "idle").out
+    holdout = tiltyard("resume", "idle", "--json").json["holdout"]
+    assert holdout["gain_low"] < holdout["gain"] == 0 < holdout["gain_high"]
+
+
+def test_a_search_for_fairness_finds_the_mirrored_fight(home):
+    spec = {
+        "agent": "attack-nearest",
+        "objective": "fairness",
+        "scenarios": ["7v7(side0.melee.hp=45)"],
+        "sampler": "grid",
+    }
+    result = sweeps.sweep(
+        spec | {"space": {"scenario.side0.melee.hp": {"low": 40, "high": 80, "step": 5}}, "pairs": 200}
+    )
+    assert result.best.scenarios == ["7v7(side0.melee.hp=60)"]
+    assert result.holdout.best > 0.85 > 0.3 > result.holdout.default
+
+
+def optimise(sampler, path, trials):
+    floats = {
+        name: optuna.distributions.FloatDistribution(-5, 5, step=1 if sampler == "grid" else None) for name in "xy"
+    }
+    space = Space(floats | {"z": optuna.distributions.CategoricalDistribution(["a", "b"])}, {"x": 4, "y": 4, "z": "a"})
+    optimiser = Optimiser(space, sampler, 3, path)
+    asked = [optimiser.ask() for _ in range(3)]
+    for number in range(trials):
+        optimiser.tell(number, TrialState.COMPLETE, -((asked[number]["x"] - 1) ** 2) - asked[number]["y"] ** 2)
+        asked.append(optimiser.ask())
+    return asked, optimiser.study.best_value
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "cma-es", "random", "grid"])
+def test_every_sampler_resumes_to_the_same_trials_even_from_a_torn_journal(tmp_path, sampler):
+    whole, best = optimise(sampler, tmp_path / "whole.log", 50)
+    for trials in (2, 7, 23):
+        optimise(sampler, tmp_path / "broken.log", trials)
+        with (tmp_path / "broken.log").open("a") as file:
+            file.write('{"op_code":4,"wor')
+    assert optimise(sampler, tmp_path / "broken.log", 50) == (whole, best)
+    assert len({tuple(params.values()) for params in whole}) == 53
+    assert best > (-0.5 if sampler in ("tpe", "cma-es") else -3)

@@ -1,0 +1,48 @@
+"""`list`, `bench` and `ui`."""
+
+import signal
+
+from support import all_ended, browser_page, descendants, launched, wait_until
+
+from tiltyard import sweeps
+
+
+def test_list_shows_parameters_with_their_ranges(tiltyard):
+    agents = {row["agent"]: row for row in tiltyard("list", "agents", "--game", "skirmish", "--json").json["agents"]}
+    assert agents["attack-move"]["parameters"]["period"].items() >= {"default": 50, "low": 1, "high": 1000}.items()
+    for what, expected in [
+        ("games", "skirmish"),
+        ("agents", "1 to 1000"),
+        ("scenarios", "ranged.hp=40"),
+        ("runs", "no runs"),
+    ]:
+        assert expected in tiltyard("list", what).out
+
+
+def test_bench_reports_rates_of_real_work(tiltyard):
+    case = tiltyard("bench", "skirmish", "--seconds", 0.02, "--json").json["skirmish"]
+    assert case["unit"] == "matches"
+    assert case["rate"] > 0
+    assert 500 < case["each"]["ticks"] < 1000
+
+
+def test_the_link_opens_on_the_sorted_leaderboard(home):
+    sweeps.tournament(agents=["random", {"name": "elsewhere", "agent": "random"}], pairs=1)
+    board = sweeps.tournament(pairs=10).leaderboard
+    with launched("ui") as process, browser_page() as page:
+        link = process.stdout.readline().strip()
+        assert link.startswith("http://127.0.0.1:")
+        page.goto(link)
+        page.get_by_role("link", name="stand-ground").wait_for()
+        page.locator("[role=columnheader]", has_text="elo_low").wait_for()
+
+        def column(name):
+            cells = page.locator(f"[role=gridcell][col-id$='{name}']").all()
+            return [cell.inner_text().strip() for cell in sorted(cells, key=lambda cell: cell.bounding_box()["y"])]
+
+        assert column("Run Name") == [row.agent for row in board]
+        assert [round(float(text)) for text in column("-elo")] == [round(row.elo) for row in board]
+        assert [round(float(text), 2) for text in column("-score")] == [round(row.score, 2) for row in board]
+        server = descendants(process)
+        process.send_signal(signal.SIGINT)
+        wait_until(lambda: all_ended(server))
