@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint format signatures wheel-test
+.PHONY: demo test lint format signatures install-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'
 
 # mypy finds the four packages under their installed names through a folder of links.
 lint: $(INSTALLED)
@@ -22,6 +23,9 @@ lint: $(INSTALLED)
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+install-test: $(INSTALLED)
+	.ci/install-test
 
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py

@@ -33,6 +33,9 @@ class Holdout:
 
 
 def estimate(measure: str, samples: Floats) -> Estimate:
+    if measure == "fairness":
+        value = mean_of(samples, unseen_step=1)
+        return Estimate(value.value, value.low and max(value.low, 0), value.high and min(value.high, 1))
     return score_of(samples) if measure == "score" else mean_of(samples)
 
 
