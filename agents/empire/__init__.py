@@ -4,7 +4,7 @@ from ..agent import Agent
 from ..benchmark import match_benchmark
 from . import baselines, search
 from .analysis import turn_benchmark
-from .parameters import HeuristicParameters, SearchParameters
+from .parameters import ChampionParameters, HeuristicParameters, SearchParameters
 
 AGENTS = [
     Agent("random", "Each piece makes one of its five moves at random.", baselines.random),
@@ -20,6 +20,13 @@ AGENTS = [
         "The general picks a target; then minimax searches the moves of one piece at a time.",
         search.hierarchical,
         SearchParameters,
+        memory=search.PLAN.itemsize,
+    ),
+    Agent(
+        "champion",
+        "Hierarchical search with several commanders and tuned weights.",
+        search.hierarchical,
+        ChampionParameters,
         memory=search.PLAN.itemsize,
     ),
 ]

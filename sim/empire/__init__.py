@@ -12,6 +12,6 @@ GAME = Game(
     scenario=EmpireScenario,
     margin="strength minus enemy strength",
     default_scenarios=("4v4",),
-    default_agents=("random", "greedy", "hierarchical"),
+    default_agents=("random", "greedy", "hierarchical", "champion"),
     default_pairs=200,
 )

@@ -150,7 +150,10 @@ def test_midgame_positions_have_whole_armies_and_their_own_cities():
     assert len({board.world.city_square.tobytes() for board in positions}) == 10
 
 
-@pytest.mark.parametrize(("agent", "opponent", "least"), [("greedy", "random", 0.95), ("hierarchical", "greedy", 0.75)])
+@pytest.mark.parametrize(
+    ("agent", "opponent", "least"),
+    [("greedy", "random", 0.95), ("hierarchical", "greedy", 0.75), ("champion", "hierarchical", 0.65)],
+)
 def test_strength(agent, opponent, least):
     table, seeds = GAME.table("4v4"), match_seeds(seed_stream(0, "test", "4v4"), range(100))
     first, second = player("empire", agent).seat(), player("empire", opponent).seat()
