@@ -16,8 +16,7 @@ MAX_PIECES = 8
 MAX_CITIES = 16
 NONE = -1
 
-MOVE_NAMES = ("stay", "left", "right", "up", "down")
-MOVES = len(MOVE_NAMES)
+MOVES = 5
 STAY, LEFT, RIGHT, UP, DOWN = range(MOVES)
 
 _PIECES = (2, MAX_PIECES)
