@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import pytest
 
+from tiltyard.agents.empire.parameters import CHAMPION
+from tiltyard.sim.documents import read_document
 from tiltyard.sim.errors import InputError
-from tiltyard.sweeps import study
+from tiltyard.sweeps import study, sweep
 
 
-def test_a_small_study_reports_all_its_parts(tmp_path):
-    result = study("empire(depth=2, positions=2, pairs=10)", home=tmp_path, workers=1)
+def test_a_small_study_reports_all_its_parts(home):
+    result = study("empire(depth=2, positions=2, pairs=10)", workers=1)
     figures = result.figures
     assert len(figures["states"]) == 4 * 2
     for row in figures["states"]:
@@ -28,3 +32,11 @@ def test_a_depth_too_great_for_plain_minimax_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"depth: .* 10"):
         study("empire(depth=11)", home=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_example_sweep_runs_and_its_space_holds_the_champion(home):
+    spec = read_document(Path(__file__).parents[3] / "examples" / "empire-sweep.yaml").values
+    for name, value in CHAMPION.items():
+        assert float(spec["space"][name]["low"]) <= value <= float(spec["space"][name]["high"])
+    result = sweep(spec | {"holdout_pairs": 2}, trials=2, pairs=1, workers=1)
+    assert result.best.params.keys() == CHAMPION.keys()
