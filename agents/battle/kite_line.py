@@ -13,17 +13,19 @@ from .vectors import centre, go, limited, place, scaled, sideways
 
 
 class KiteLineParameters(Parameters):
-    room: float = Field(25.8, ge=8, le=40)
+    """The defaults come from `tiltyard sweep agents/battle/tuning/kite-line.yaml`."""
+
+    room: float = Field(32, ge=8, le=40)
     """Points that a marine keeps from its nearest friend."""
-    cohesion: float = Field(0.16, ge=0, le=1)
+    cohesion: float = Field(0.18, ge=0, le=1)
     """The pull along the line towards its middle, as a share of top speed."""
-    lead: float = Field(11.1, ge=1, le=50)
+    lead: float = Field(39, ge=1, le=50)
     """Points by which a marine may be closer to the enemy than the army is on average."""
-    inside: float = Field(4.4, ge=0, le=12)
+    inside: float = Field(1, ge=0, le=12)
     """Points within the limit of range to which it steps to fire."""
-    outside: float = Field(19.3, ge=0, le=30)
+    outside: float = Field(16, ge=0, le=30)
     """Points beyond the limit of range to which it backs while reloading."""
-    caution: float = Field(0.6, ge=0, le=1)
+    caution: float = Field(0.55, ge=0, le=1)
     """The share of its nearest enemy's hit points below which a marine lets that enemy fire at someone else first."""
 
 

@@ -18,7 +18,7 @@ from .vectors import centre, length, place
 
 MODELS_FILE = Path(__file__).with_name("models.yaml")
 FEATURES = ("formations", "distribution", "distance")
-# A feature that never varied in training must not rule a model out. About a tenth of each feature's usual spread.
+# A feature that never varied in training must not rule a model out.
 _LEAST_DEVIATION = (0.1, 0.001, 0.05)
 
 MODEL = np.dtype(

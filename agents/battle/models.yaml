@@ -1,18 +1,66 @@
-opening: {combat: border, groups: 3, line_gap: 17, per_line: 25, selection: 
-    centre, spacing: 14, speed: 1, wedge: 8}
+# Written by `tiltyard study formations`, which keeps the opening that it finds here.
+# The opening is the result of `tiltyard sweep examples/formation-sweep.yaml`.
+opening:
+  spacing: 19
+  line_gap: 6
+  wedge: -5
+  speed: 3
+  groups: 2
+  per_line: 46
+  selection: leader
+  combat: border
 opponents:
-  line:
-    deviation: [0.3059, 0.0124, 0.9609]
-    formation: {combat: border, groups: 3, line_gap: 17, per_line: 25, selection: 
-        centre, spacing: 14, speed: 1, wedge: 8}
-    mean: [5.08, 0.0077, 13.3782]
   potential-field:
-    deviation: [0.4484, 0.0254, 3.5582]
-    formation: {combat: border, groups: 3, line_gap: 17, per_line: 25, selection: 
-        centre, spacing: 14, speed: 1, wedge: 8}
-    mean: [9.83, 0.2597, 30.1135]
+    mean:
+      - 9.955
+      - 0.2519
+      - 32.1216
+    deviation:
+      - 0.2509
+      - 0.0225
+      - 2.6308
+    formation:
+      spacing: 30
+      line_gap: 49
+      wedge: -5
+      speed: 3
+      groups: 7
+      per_line: 7
+      selection: leader
+      combat: border
   squads:
-    deviation: [0.4771, 0.033, 0.1318]
-    formation: {combat: border, groups: 3, line_gap: 17, per_line: 25, selection: 
-        centre, spacing: 14, speed: 1, wedge: 8}
-    mean: [4.82, 0.0866, 9.8212]
+    mean:
+      - 4.975
+      - 0.0835
+      - 9.8634
+    deviation:
+      - 0.1561
+      - 0.0278
+      - 0.1383
+    formation:
+      spacing: 13
+      line_gap: 41
+      wedge: 0
+      speed: 3
+      groups: 2
+      per_line: 26
+      selection: nearby
+      combat: retreat
+  line:
+    mean:
+      - 5.1
+      - 0.0148
+      - 15.4402
+    deviation:
+      - 0.3162
+      - 0.0138
+      - 0.7188
+    formation:
+      spacing: 18
+      line_gap: 12
+      wedge: -8
+      speed: 1
+      groups: 1
+      per_line: 49
+      selection: leader
+      combat: border

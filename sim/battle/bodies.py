@@ -67,10 +67,10 @@ def is_free(state: Record, world: Record, scratch: Record, side: int, unit: int,
 
 @inline
 def _shift(strips: Record, old: int, new: int, side: int, unit: int) -> None:
-    """No step is longer than a cell. Without a branch: if the cell is the same, the two changes cancel."""
-    low = min(old, new)
-    strips[np.uint64(low), np.uint64(side)] ^= 1 << unit
-    strips[np.uint64(low + 3 * (old != new)), np.uint64(side)] ^= 1 << unit
+    """No step is longer than a cell. A branch on whether the cell changes would often be mispredicted."""
+    low, change = np.uint64(min(old, new)), ((old ^ new) & 1) << unit
+    strips[low, np.uint64(side)] ^= change
+    strips[low + np.uint64(3), np.uint64(side)] ^= change
 
 
 @inline

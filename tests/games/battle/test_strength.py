@@ -8,7 +8,7 @@ from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.match import FORFEIT
 
 WEAKER = ("potential-field", "squads", "line", "grid-advance", "swarm")
-SEEDS = match_seeds(seed_stream(0, "strength", "50v50"), range(10))
+SEEDS = match_seeds(seed_stream(0, "strength", "50v50"), range(30))
 
 
 @pytest.mark.parametrize(

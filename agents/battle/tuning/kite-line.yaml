@@ -1,0 +1,16 @@
+# The sweep whose best.yaml holds the defaults of kite-line.
+game: battle
+agent: kite-line(room=25, cohesion=0.2, lead=10, inside=4, outside=20, caution=0.6)
+opponents: [potential-field, squads, line, grid-advance, swarm]
+space:
+  room: {low: 8, high: 40, step: 1}
+  cohesion: {low: 0, high: 1, step: 0.02}
+  lead: {low: 1, high: 50, step: 1}
+  inside: {low: 0, high: 12, step: 0.5}
+  outside: {low: 0, high: 30, step: 1}
+  caution: {low: 0, high: 1, step: 0.05}
+objective: margin
+sampler: cma-es
+trials: 150
+pairs: 6
+holdout_pairs: 100
