@@ -1,8 +1,10 @@
 """What an agent declares, and how a name with parameters becomes a seat at a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
+from importlib.metadata import EntryPoints, entry_points
 from types import ModuleType
 from typing import Any, get_args
 
@@ -11,7 +13,8 @@ import numpy as np
 from ..sim.documents import Document, Model
 from ..sim.errors import InputError, unknown
 from ..sim.game import load_game
-from ..sim.match import Decide, Params, Seat
+from ..sim.kernel import Record
+from ..sim.match import Bytes, Decide, Params, Seat
 from ..sim.notation import format_call, parse_call
 
 
@@ -47,6 +50,12 @@ class Agent:
     parameters: type[Parameters] = Parameters
     memory: int = 0  # bytes of its own that last for a match
     data: Callable[[Any], bytes] | None = None  # from its parameters to what it reads: weights, tables, examples
+    # overlay(state, world, side, params, memory) gives places on the field for a replay to mark.
+    overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float]]] | None = None
+
+    def seat(self, parameters: Parameters) -> Seat:
+        data = np.frombuffer(self.data(parameters) if self.data else b"", np.uint8)
+        return Seat(self.decide, parameters.pack(), data, np.zeros(self.memory, np.uint8))
 
 
 @dataclass(frozen=True)
@@ -64,10 +73,16 @@ class Player:
         parameters = Document(self.parameters.model_dump() | dict(params), self.agent).validate(type(self.parameters))
         return replace(self, parameters=parameters)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The class of a user's parameters exists only once the agent's file is loaded.
+        return player, (self.game, self.agent, self.parameters.model_dump(exclude_unset=True))
+
+    @property
+    def built_in(self) -> bool:
+        return self.agent in agents_of(self.game)
+
     def seat(self) -> Seat:
-        agent = find_agent(self.game, self.agent)
-        data = np.frombuffer(agent.data(self.parameters) if agent.data else b"", np.uint8)
-        return Seat(agent.decide, self.parameters.pack(), data, np.zeros(agent.memory, np.uint8))
+        return find_agent(self.game, self.agent).seat(self.parameters)
 
 
 def game_package(game: str) -> ModuleType:
@@ -75,15 +90,28 @@ def game_package(game: str) -> ModuleType:
     return import_module(f".{load_game(game).name}", __package__)
 
 
+@cache
 def agents_of(game: str) -> dict[str, Agent]:
+    """The built-in ones."""
     return {agent.name: agent for agent in game_package(game).AGENTS}
 
 
+@cache
+def registered() -> EntryPoints:
+    """The agents that installed packages offer."""
+    return entry_points(group="tiltyard.agents")
+
+
+@cache
 def find_agent(game: str, name: str) -> Agent:
     agents = agents_of(game)
-    if name not in agents:
-        raise InputError(unknown(f"{game} agent", name, agents))
-    return agents[name]
+    if name in agents:
+        return agents[name]
+    if ".py:" not in name and name not in registered().names:
+        raise InputError(unknown(f"{game} agent", name, [*agents, *sorted(registered().names)]))
+    from .own.loading import load_own
+
+    return load_own(name).for_game(game, name)
 
 
 def player(game: str, text: str, params: Mapping[str, Any] | None = None) -> Player:

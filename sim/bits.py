@@ -13,7 +13,10 @@ from .kernel import inline
 
 def members(mask: int) -> Iterator[int]:
     """The set's members in rising order. Works in Python and in kernels."""
-    return (member for member in range(64) if int(mask) >> member & 1)
+    left = int(mask) % 2**64
+    while left:
+        yield (left & -left).bit_length() - 1
+        left &= left - 1
 
 
 @inline

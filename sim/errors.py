@@ -1,4 +1,4 @@
-"""Refusals of bad input, worded for the person who typed it."""
+"""Errors, worded for the person who typed the command."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -8,6 +8,10 @@ _MOST_LISTED = 30
 
 class InputError(ValueError):
     """The user's input is wrong. Nothing has been played or written."""
+
+
+class ReplayError(RuntimeError):
+    """A match cannot be played again as it was stored."""
 
 
 def quoted(value: object) -> str:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from .documents import Document, read_document
 from .errors import InputError, unknown
-from .match import Rules, Table
+from .match import Film, Rules, Table
 from .notation import parse_call
 from .scenario import Scenario
+from .scene import Scene
 
 _ROOT = Path(__file__).parent
 # A game is a package that has a `scenarios` folder and defines GAME. Its agents are in agents/, under the same name.
@@ -39,12 +40,20 @@ class Game:
             raise InputError(unknown(f"{self.name} scenario", name, self.scenario_files))
         return self.scenario.read(Document(read_document(self.scenario_files[name]).values, text), overrides)
 
+    def scene(self, film: Film) -> Scene:
+        scene: Scene = import_module(".scene", _package(self.name)).SCENE(film)
+        return scene
+
     def table(self, scenario: str | Scenario) -> Table:
         return Table(self.rules, (self.load_scenario(scenario) if isinstance(scenario, str) else scenario).world())
+
+
+def _package(game: str) -> str:
+    return ".".join([__package__, *GAMES[game].relative_to(_ROOT).parts])
 
 
 def load_game(name: str) -> Game:
     if name not in GAMES:
         raise InputError(unknown("game", name, GAMES))
-    game: Game = import_module("." + ".".join(GAMES[name].relative_to(_ROOT).parts), __package__).GAME
+    game: Game = import_module(_package(name)).GAME
     return game

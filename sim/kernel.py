@@ -30,10 +30,13 @@ def source_digest() -> str:
     return digest.hexdigest()[:16]
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("TILTYARD_CACHE") or user_cache_path("tiltyard")).absolute()
+
+
 def cache_folder() -> Path:
-    root = Path(os.environ.get("TILTYARD_CACHE") or user_cache_path("tiltyard")).absolute()
     # A warm cache would ignore NUMBA_BOUNDSCHECK.
-    return root / f"{source_digest()}{'-checked' if numba.config.BOUNDSCHECK else ''}"
+    return cache_root() / f"{source_digest()}{'-checked' if numba.config.BOUNDSCHECK else ''}"
 
 
 def compile_lock() -> FileLock:
@@ -43,22 +46,29 @@ def compile_lock() -> FileLock:
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, raises nothing and calls no Python."""
-    return _compile(function, forceinline=False)
+    return compile_with(function, _nrt=False, error_model="numpy")
 
 
 def inline(function: Function) -> Function:
     """A kernel that is merged into each of its callers."""
-    return _compile(function, forceinline=True)
+    return compile_with(function, _nrt=False, error_model="numpy", forceinline=True)
 
 
-def _compile(function: Function, *, forceinline: bool) -> Function:
+def compile_with(function: Function, **options: Any) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        compiled = numba.njit(cache=True, _nrt=False, error_model="numpy", forceinline=forceinline)(function)
+        compiled = numba.njit(cache=True, **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     # Left alone, Numba compiles a function again for each constant that it is called with.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda args, keywords: resolve(tuple(map(numba.types.unliteral, args)), keywords)
+    # Two processes that save one function for different types at once would give both the same file.
+    compiled._cache.save_overload = _saving_lock()(compiled._cache.save_overload)
     return cast(Function, compiled)
+
+
+@cache
+def _saving_lock() -> FileLock:
+    return FileLock(cache_folder() / "save.lock")

@@ -17,6 +17,9 @@ ENDINGS = ("elimination", "time", "forfeit")
 ELIMINATION, TIME, FORFEIT = range(3)
 # Score and margin are side 0's.
 RESULT = np.dtype([("score", "f8"), ("margin", "f8"), ("ticks", "i4"), ("ended", "i1")], align=True)
+MATCH, SIDE, DECISIONS = range(3)  # the places in a table's watch
+NOBODY = -1
+_USUAL_FRAMES = 4096
 
 Params: TypeAlias = NDArray[np.float64]
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -62,37 +65,72 @@ class Seat:
     memory: Bytes
 
 
+@dataclass(frozen=True)
+class Film:
+    """One match, with a frame for each decision and one for the end."""
+
+    world: Record
+    states: Record
+    orders: Record  # [frame, side]; none in the last frame
+    memories: Bytes  # [frame, side, byte]: as much of each agent's memory as was asked for, once it had decided
+    results: Record  # as if the match had ended at each frame
+
+
 class Table:
-    """A scenario laid out and ready for any number of matches."""
+    """A scenario laid out and ready for any number of matches.
+
+    `watch` tells another process who is to blame when a call hangs or dies: it holds the number of the match, the side
+    that is deciding or NOBODY, and a count of decisions.
+    """
 
     def __init__(self, rules: Rules, world: Record) -> None:
         self.rules, self.world = rules, world
         self.state = new_record(rules.STATE)
+        self.watch = np.zeros(3, np.int64)
         self._orders = np.zeros(2, rules.ORDERS)
         self._scratch = new_record(rules.SCRATCH)
-        self._no_frames = np.zeros(0, rules.STATE)
+        self._no_reel = self._reel(0, 0)
 
-    def play(self, first: Seat, second: Seat, seeds: NDArray[np.int64]) -> NDArray[np.void]:
+    def play(self, first: Seat, second: Seat, seeds: NDArray[np.int64], into: Record = None) -> NDArray[np.void]:
         """One match for each seed, with `first` on side 0. `state` is left as the last one ended."""
-        return self._run(first, second, seeds, self._no_frames)[0]
+        results = np.zeros(len(seeds), RESULT) if into is None else into
+        self._run(first, second, seeds, results, self._no_reel)
+        return results
 
     def film(self, first: Seat, second: Seat, seed: int) -> Record:
         """The states of one match: at each decision, and at the end."""
-        seeds = np.array([seed], np.int64)
-        frames = np.zeros(self._run(first, second, seeds, self._no_frames)[1], self.rules.STATE)
-        self._run(first, second, seeds, frames)
-        return frames.view(np.recarray)
+        return self.record(first, second, seed).states
 
-    def _run(self, first: Seat, second: Seat, seeds: NDArray[np.int64], frames: Record) -> tuple[NDArray[np.void], int]:
-        results = np.zeros(len(seeds), RESULT)
+    def record(self, first: Seat, second: Seat, seed: int, memory_bytes: int = 0) -> Film:
+        seeds, final, room = np.array([seed], np.int64), np.zeros(1, RESULT), _USUAL_FRAMES
+        while (frames := self._run(first, second, seeds, final, reel := self._reel(room, memory_bytes))) > room:
+            room = frames
+        states, orders, memories = (part[:frames] for part in reel)
+        results = np.zeros(frames, RESULT)
+        for state, result in zip(states, results, strict=True):
+            self.rules.judge(state, self.world, result)
+        results[-1] = final[0]
+        return Film(self.world.copy(), states.view(np.recarray), orders.view(np.recarray), memories, results)
+
+    def _reel(self, frames: int, memory_bytes: int) -> tuple[Record, Record, Bytes]:
+        states, orders = np.zeros(frames, self.rules.STATE), np.zeros((frames, 2), self.rules.ORDERS)
+        return states, orders, np.zeros((frames, 2, memory_bytes), np.uint8)
+
+    def _run(self, first: Seat, second: Seat, seeds: NDArray[np.int64], results: Record, reel: object) -> int:
         records = (self.state, self.world, self._orders, self._scratch)
-        agents = (_compiled_agent(self.rules, first.decide), _compiled_agent(self.rules, second.decide))
+        agents = (compiled_agent(self.rules, first.decide), compiled_agent(self.rules, second.decide))
         belongings = (first.params, first.data, first.memory, second.params, second.data, second.memory)
-        return results, _compiled_loop(self.rules)(*records, *agents, belongings, seeds, results, frames)
+        return int(_compiled_loop(self.rules)(*records, *agents, belongings, seeds, results, reel, self.watch))
 
 
 def new_record(dtype: np.dtype[np.void]) -> Record:
     return np.zeros(1, dtype).view(np.recarray)[0]
+
+
+@kernel
+def _keep(memory: Bytes, kept: Bytes) -> None:
+    for index in range(min(len(memory), len(kept))):
+        kept[index] = memory[index]
 
 
 def _loop(rules: Rules) -> Any:
@@ -107,9 +145,11 @@ def _loop(rules: Rules) -> Any:
         belongings: tuple[Params, Bytes, Bytes, Params, Bytes, Bytes],
         seeds: NDArray[np.int64],
         results: Record,
-        frames: Record,
+        reel: tuple[Record, Record, Bytes],
+        watch: NDArray[np.int64],
     ) -> int:
         params0, data0, memory0, params1, data1, memory1 = belongings
+        filmed_states, filmed_orders, filmed_memories = reel
         frame = 0
         for match in range(len(seeds)):
             seed, result = seeds[match], results[match]
@@ -117,26 +157,37 @@ def _loop(rules: Rules) -> Any:
             memory0.fill(0)
             memory1.fill(0)
             rules.begin(state, world, orders, scratch, seed)
-            frame, legal0, legal1 = 0, True, True
+            watch[MATCH], frame, offender = match, 0, NOBODY
             while True:
-                if frame < len(frames):
-                    frames[frame] = state
-                frame += 1
+                if frame < len(filmed_states):
+                    filmed_states[frame] = state
                 if rules.over(state, world):
                     break
+                watch[DECISIONS] += 1
                 if rules.to_move(state, 0):
+                    watch[SIDE] = 0
                     decide0(state, world, orders[0], 0, key0, params0, data0, memory0)
-                    legal0 = rules.legal(state, world, orders[0], 0)
+                    if not rules.legal(state, world, orders[0], 0):
+                        offender = 0
+                        break
                 if rules.to_move(state, 1):
+                    watch[SIDE] = 1
                     decide1(state, world, orders[1], 1, key1, params1, data1, memory1)
-                    legal1 = rules.legal(state, world, orders[1], 1)
-                if not (legal0 and legal1):
-                    break
+                    if not rules.legal(state, world, orders[1], 1):
+                        offender = 1
+                        break
+                watch[SIDE] = NOBODY
+                if frame < len(filmed_states):
+                    filmed_orders[frame, 0], filmed_orders[frame, 1] = orders[0], orders[1]
+                    _keep(memory0, filmed_memories[frame, 0])
+                    _keep(memory1, filmed_memories[frame, 1])
                 rules.advance(state, world, orders, scratch, seed)
+                frame += 1
+            watch[SIDE] = NOBODY
             rules.judge(state, world, result)
-            if not (legal0 and legal1):
-                result.score, result.ended = 0.5 + 0.5 * legal0 - 0.5 * legal1, FORFEIT
-        return frame
+            if offender != NOBODY:
+                result.score, result.ended = offender, FORFEIT
+        return frame + 1
 
     # Machine code is looked up by name, so each game's loop needs its own.
     play.__qualname__ = "play_" + rules.__name__.replace(".", "_")
@@ -154,7 +205,7 @@ def _agent_signature(rules: Rules) -> Any:
 
 
 @cache
-def _compiled_agent(rules: Rules, decide: Any) -> Any:
+def compiled_agent(rules: Rules, decide: Any) -> Any:
     with compile_lock():
         decide.compile(_agent_signature(rules))
     return decide
@@ -167,6 +218,7 @@ def _compiled_loop(rules: Rules) -> Any:
     records = (state, world, orders[::1], numba.from_dtype(rules.SCRATCH))
     agent = types.FunctionType(_agent_signature(rules))
     belongings = types.Tuple([_PARAMS, _DATA, _MEMORY] * 2)
-    arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], state[::1])
+    reel = types.Tuple([state[::1], orders[:, ::1], types.uint8[:, :, ::1]])
+    arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], reel, types.int64[::1])
     with compile_lock():
         return _loop(rules).compile((*records, agent, agent, belongings, *arrays))

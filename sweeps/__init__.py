@@ -11,15 +11,33 @@ from ..sim.errors import InputError
 
 if TYPE_CHECKING:
     from .jobs.bench import bench
+    from .jobs.check import check
+    from .jobs.compare import compare
+    from .jobs.duel import duel
     from .jobs.list import list
     from .jobs.rate import rate
+    from .jobs.replay import replay
     from .jobs.resume import resume
     from .jobs.study import study
     from .jobs.sweep import sweep
     from .jobs.tournament import tournament
     from .jobs.ui import ui
 
-__all__ = ["InputError", "bench", "list", "rate", "resume", "study", "sweep", "tournament", "ui"]
+__all__ = [
+    "InputError",
+    "bench",
+    "check",
+    "compare",
+    "duel",
+    "list",
+    "rate",
+    "replay",
+    "resume",
+    "study",
+    "sweep",
+    "tournament",
+    "ui",
+]
 
 
 def __getattr__(name: str) -> Any:

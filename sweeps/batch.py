@@ -1,19 +1,26 @@
 """What a worker does: play pairs until its time is up, and hand them back as Parquet."""
 
+import math
+import pickle
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.agent import Player
 from ..sim.dice import match_seeds, seed_stream
-from ..sim.game import load_game
-from ..sim.match import Seat, Table
-from .match_log import Series, Span, encode_part
+from ..sim.match import RESULT
+from .agent_files import unpack
+from .files import Copy
+from .guard import Referee
+from .match_log import Cast, Series, Span, encode_part
 from .spec import Entrant, Venue
+from .tabletop import Matchup
 
 _GROWTH = 16  # a call plays at most this many times the pairs that its time estimate rests on
 
@@ -43,22 +50,15 @@ class Fixture:
     def seeds(self, pairs: range) -> NDArray[np.int64]:
         return match_seeds(seed_stream(self.seed, self.purpose, self.venue.seeds_name), pairs)
 
-    def play(self, seeds: NDArray[np.int64]) -> NDArray[np.void]:
-        """The results, shaped [pair, side]."""
-        table = _table(self.venue, self.venue.scenario.model_dump_json())
-        seats = [_seat(player, place) for place, player in enumerate(self.players)]
-        return np.stack([table.play(seats[side], seats[1 - side], seeds) for side in range(self.series.sides)], axis=1)
-
-
-@lru_cache(maxsize=8)
-def _table(venue: Venue, content: str) -> Table:
-    return load_game(venue.game).table(venue.scenario)
-
-
-@lru_cache(maxsize=256)
-def _seat(player: Player, place: int) -> Seat:
-    """`place` keeps a player that meets itself from sharing its memory."""
-    return player.seat()
+    def play(self, seeds: NDArray[np.int64], referee: Referee) -> tuple[NDArray[np.void], dict[int, str]]:
+        """The results in the order of the log's rows, and the reasons for forfeits by row."""
+        sides = self.series.sides
+        results = np.zeros(len(seeds) * sides, RESULT)
+        reasons: dict[int, str] = {}
+        for side, players in enumerate((self.players, self.players[::-1])[:sides]):
+            results[side::sides], by_seed = referee.play(Matchup(self.venue, players), seeds)
+            reasons |= {index * sides + side: reason for index, reason in by_seed.items()}
+        return results, reasons
 
 
 @dataclass
@@ -74,62 +74,86 @@ def _pace(venue: Venue, player: Player) -> _Pace:
     return _Pace()
 
 
+@cache
+def _strikes(run: str) -> Counter[str]:
+    """What this worker knows, which the driver learns only when a batch is over."""
+    return Counter()
+
+
 @dataclass(frozen=True)
 class Played:
     pairs: list[int]  # how many of each of the batch's first ranges were played
     parquet: bytes
     seconds: float
+    strikes: Counter[str]  # the new ones
 
 
 @dataclass(frozen=True)
 class Batch:
     work: Sequence[tuple[Fixture, range]]
     seconds: float
+    referee: Referee
+    run: str
 
     def spans(self, played: Sequence[int]) -> list[Span]:
         return [Span(fixture.series, pairs[:done]) for (fixture, pairs), done in zip(self.work, played, strict=False)]
 
     def __call__(self) -> Played:
         start = time.perf_counter()
+        strikes = _strikes(self.run)
+        strikes |= self.referee.strikes
+        referee, strikes_before = Referee(self.referee.timeout, strikes), strikes.copy()
         played: list[int] = []
-        seeds, results = [], []
+        reasons: dict[int, str] = {}
+        seeds, results, rows = [], [], 0
         for fixture, pairs in self.work:
             done = 0
-            while done < len(pairs) and (
-                (left := start + self.seconds - time.perf_counter()) > 0 or not (played or done)
-            ):
-                chunk_seeds, chunk_results = _play_for(left, fixture, pairs[done:])
-                seeds.append(chunk_seeds)
-                results.append(chunk_results.ravel())
-                done += len(chunk_seeds)
+            while done < len(pairs) and ((left := start + self.seconds - time.perf_counter()) > 0 or not rows):
+                with _paced(fixture, pairs[done:], left) as chunk:
+                    seeds.append(fixture.seeds(chunk))
+                    chunk_results, chunk_reasons = fixture.play(seeds[-1], referee)
+                results.append(chunk_results)
+                reasons |= {rows + row: reason for row, reason in chunk_reasons.items()}
+                done, rows = done + len(chunk), rows + len(chunk_results)
             if not done:
                 break
             played.append(done)
-        parquet = encode_part(self.spans(played), np.concatenate(seeds), np.concatenate(results))
-        return Played(played, parquet, time.perf_counter() - start)
+        cast = _cast([fixture for fixture, _ in self.work[: len(played)]])
+        parquet = encode_part(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast)
+        return Played(played, parquet, time.perf_counter() - start, strikes - strikes_before)
 
 
-def _play_for(seconds: float, fixture: Fixture, pairs: range) -> tuple[NDArray[np.int64], NDArray[np.void]]:
-    """A compiled call cannot be interrupted, and a match costs microseconds or seconds, so calls are sized by pace."""
+@contextmanager
+def _paced(fixture: Fixture, pairs: range, seconds: float) -> Iterator[range]:
+    """As many pairs as should fit. A compiled call cannot be interrupted, and a match costs microseconds or seconds."""
     paces = [_pace(fixture.venue, player) for player in fixture.players]
-    size = min(int(seconds / max(pace.seconds_per_pair, 1e-9)) for pace in paces)
-    seeds = fixture.seeds(pairs[: max(min(size, *(pace.pairs * _GROWTH for pace in paces)), 1)])
+    size = min(min(int(seconds / max(pace.seconds_per_pair, 1e-9)), pace.pairs * _GROWTH) for pace in paces)
+    chunk = pairs[: max(size, 1)]
     start = time.perf_counter()
-    results = fixture.play(seeds)
-    seconds_per_pair = (time.perf_counter() - start) / len(seeds)
+    yield chunk
+    seconds_per_pair = (time.perf_counter() - start) / len(chunk)
     for pace in paces:
         # Halving the old estimate forgets a slow opponent, or the cost of a first call, within a few calls.
         pace.seconds_per_pair = max(seconds_per_pair, pace.seconds_per_pair / 2)
-        pace.pairs = max(pace.pairs, len(seeds))
-    return seeds, results
+        pace.pairs = max(pace.pairs, len(chunk))
 
 
-@dataclass(frozen=True)
+def _cast(fixtures: Sequence[Fixture]) -> Cast:
+    entrants = [entrant for fixture in fixtures for entrant in (fixture.first, fixture.second) if entrant]
+    players = {entrant.label: entrant.player for entrant in entrants}
+    scenarios = {fixture.venue.label: fixture.venue.written for fixture in fixtures}
+    return Cast(fixtures[0].venue.game, {label: str(player) for label, player in players.items()}, scenarios)
+
+
 class WarmUp:
-    """Compile or load the given fixtures' kernels, playing nothing."""
+    """Put users' agents on a worker's machine, and compile or load the fixtures' kernels, playing nothing."""
 
-    fixtures: Sequence[Fixture]
+    def __init__(self, fixtures: Sequence[Fixture], copies: Sequence[Copy]) -> None:
+        # A user's agent can be unpickled only once its files are there.
+        self._fixtures, self._copies = pickle.dumps(fixtures), copies
 
     def __call__(self) -> None:
-        for fixture in self.fixtures:
-            fixture.play(fixture.seeds(range(0)))
+        for copy in self._copies:
+            unpack(copy)
+        for fixture in pickle.loads(self._fixtures):
+            fixture.play(fixture.seeds(range(0)), Referee(math.inf))

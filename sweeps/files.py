@@ -55,4 +55,6 @@ class Copy:
 
     def write(self, run_folder: Path) -> None:
         for name, content in self.files:
-            write_whole(run_folder / self.folder / name, content)
+            path = run_folder / self.folder / name
+            if not path.exists() or path.read_bytes() != content:
+                write_whole(path, content)

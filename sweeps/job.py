@@ -16,9 +16,11 @@ from .match_log import MatchLog
 from .options import Options, Settings
 from .report.blocks import Block
 from .report.exports import escape_markdown
+from .report.forfeits import forfeits_table, tracebacks
 from .report.page import render_page
 from .run import RESULT, Change, Run, all_but, open_run
 from .schedule import Schedule
+from .spec import USUAL_TIMEOUT
 from .tracking import Entry, Tracker
 
 
@@ -28,19 +30,21 @@ class JobResult(BaseModel):
     run: str = ""
     folder: Path = Path()
     mlflow_run_id: str | None = None  # None if MLflow could not be reached
-    summary: list[Any] = Field([], exclude=True, repr=False)  # the blocks that the terminal shows
+    summary: list[Any] = Field(default=[], exclude=True, repr=False)  # the blocks that the terminal shows
 
 
 Result = TypeVar("Result", bound=JobResult)
 
 
 class Job:
-    def __init__(self, run: Run, pool: Pool) -> None:
+    def __init__(self, run: Run, pool: Pool, copies: Sequence[Copy]) -> None:
         self.run, self.pool, self.tracker = run, pool, Tracker(run)
+        self._code = [copy for copy in copies if any(name.endswith(".py") for name, _ in copy.files)]
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(MatchLog(self.run.folder / "matches"), self.pool)
+        timeout = self.run.record.spec.get("timeout", USUAL_TIMEOUT)
+        return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self._code)
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
         """What `compute` gives, as JSON reads it back. It is kept in the run, so that resuming skips the work."""
@@ -61,6 +65,9 @@ class Job:
         """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
         run = self.run
         result = result.model_copy(update={"run": run.name, "folder": run.folder})
+        if "schedule" in vars(self) and (forfeits := self.schedule.log.forfeits()):
+            result.summary = [*result.summary, forfeits_table(forfeits)]
+            details = [*details, *tracebacks(forfeits)]
         run.write("report.html", render_page(run.name, subtitle, [*result.summary, *details]))
         run.write(RESULT, result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
         params = {key: value for key, value in run.record.spec.items() if key in ("game", "seed")}
@@ -78,12 +85,12 @@ def start_job(
     change: Change | None = None,
 ) -> Iterator[Job]:
     """Call this once all input is checked. `spec` is resolved: given it again, the job does the same."""
-    settings = Settings.read(options)
+    settings, pinned = Settings.read(options), list(dict.fromkeys(filter(None, copies)))
     with (
-        open_run(name, spec, settings, game.rules_version if game else None, copies, change or all_but()) as run,
+        open_run(name, spec, settings, game.rules_version if game else None, pinned, change or all_but()) as run,
         Pool(settings.address, settings.workers) as pool,
     ):
-        job = Job(run, pool)
+        job = Job(run, pool, pinned)
         try:
             yield job
         except BaseException:

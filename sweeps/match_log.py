@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,10 +15,12 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ..sim.errors import InputError
-from ..sim.match import ENDINGS
+from ..sim.match import ENDINGS, FORFEIT
 from .files import write_whole
 
 _METADATA_KEY = "tiltyard.spans"
+_CAST_KEY = "tiltyard.cast"
+ILLEGAL = "It gave an illegal order."
 
 
 class Series(NamedTuple):
@@ -36,10 +38,22 @@ class Span(NamedTuple):
     pairs: range
 
 
+class Cast(NamedTuple):
+    """What a part's labels stand for, as written in the run's folder: with a seed, enough to play a match again."""
+
+    game: str
+    players: dict[str, str]
+    scenarios: dict[str, str]
+
+
 @dataclass(frozen=True)
 class Part:
     path: Path
     spans: tuple[Span, ...]
+
+    @property
+    def cast(self) -> Cast:
+        return Cast(*json.loads(pq.read_metadata(self.path).metadata[_CAST_KEY.encode()]))
 
     def read(self, *columns: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
         """Each span with its number columns, shaped [pair, side]. `ended` comes as an index into ENDINGS."""
@@ -62,8 +76,17 @@ def _to_json(spans: Sequence[Span]) -> str:
     return json.dumps([[*series, pairs.start, pairs.stop] for series, pairs in spans])
 
 
-def encode_part(spans: Sequence[Span], seeds: NDArray[np.int64], results: NDArray[np.void]) -> bytes:
-    """`seeds` has one entry a pair and `results` one a match, in the order of the spans."""
+def encode_part(
+    spans: Sequence[Span],
+    seeds: NDArray[np.int64],
+    results: NDArray[np.void],
+    reasons: Mapping[int, str] | None = None,
+    cast: Cast | None = None,
+) -> bytes:
+    """`seeds` has one entry a pair and `results` one a match, in the order of the spans. `reasons` is by row."""
+    reasons = reasons or {}
+    reason_of_row = (results["ended"] == FORFEIT).astype(np.int32)
+    reason_of_row[list(reasons)] = np.arange(len(reasons)) + 2
     sizes = [len(pairs) * series.sides for series, pairs in spans]
     span_of_row = np.repeat(np.arange(len(spans), dtype=np.int32), sizes)
     sides_of_pair = np.repeat([series.sides for series, _ in spans], [len(pairs) for _, pairs in spans])
@@ -79,6 +102,7 @@ def encode_part(spans: Sequence[Span], seeds: NDArray[np.int64], results: NDArra
             "agent1": _text(labels, 2 * span_of_row + 1 - swapped),
             **{name: np.ascontiguousarray(results[name]) for name in ("score", "margin", "ticks")},
             "ended": _text(ENDINGS, results["ended"]),
+            "reason": _text([None, ILLEGAL, *reasons.values()], reason_of_row),
         }
     )
     sink = pa.BufferOutputStream()
@@ -93,7 +117,7 @@ def encode_part(spans: Sequence[Span], seeds: NDArray[np.int64], results: NDArra
         store_schema=False,
     ) as writer:
         writer.write_table(table)
-        writer.add_key_value_metadata({_METADATA_KEY: _to_json(spans)})
+        writer.add_key_value_metadata({_METADATA_KEY: _to_json(spans), _CAST_KEY: json.dumps(cast)})
     return bytes(sink.getvalue())
 
 
@@ -130,6 +154,15 @@ class MatchLog:
         for series, pairs in part.spans:
             self._stored[series].append((pairs, part))
 
+    @property
+    def series(self) -> list[Series]:
+        return list(self._stored)
+
+    def parts_of(self, series: Series, wanted: range) -> list[Part]:
+        stored = self._stored.get(series, ())
+        parts = {part.path: part for pairs, part in stored if pairs.start < wanted.stop and wanted.start < pairs.stop}
+        return list(parts.values())
+
     def gaps(self, series: Series, wanted: range) -> list[range]:
         gaps, start = [], wanted.start
         for pairs in sorted((pairs for pairs, _ in self._stored.get(series, ())), key=lambda pairs: pairs.start):
@@ -137,13 +170,37 @@ class MatchLog:
             start = max(start, pairs.stop)
         return [gap for gap in (*gaps, range(start, wanted.stop)) if gap]
 
+    def forfeits(self) -> Counter[tuple[str, str]]:
+        """How often each agent forfeited for each reason."""
+        forfeits: Counter[tuple[str, str]] = Counter()
+        for part in self.parts:
+            with pq.ParquetFile(part.path) as file:
+                if file.read(["reason"], use_threads=False)["reason"].null_count == file.metadata.num_rows:
+                    continue
+                rows = file.read(["agent0", "agent1", "score", "reason"]).drop_null()
+            for row in rows.group_by(rows.column_names).aggregate([([], "count_all")]).to_pylist():
+                forfeits[row["agent1" if row["score"] else "agent0"], row["reason"]] += row["count_all"]
+        return forfeits
+
+    def first_forfeits(self, series: Series, pairs: int) -> bool:
+        """Whether a series' first agent has forfeited a match in its first pairs."""
+        for part in self.parts_of(series, range(pairs)):
+            for span, columns in part.read("score", "ended"):
+                lost = columns["score"] == np.arange(span.series.sides)
+                if (
+                    span.series == series
+                    and (lost & (columns["ended"] == FORFEIT))[: max(pairs - span.pairs.start, 0)].any()
+                ):
+                    return True
+        return False
+
     def for_first(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
-        """The first agent's mean `score` or `margin` in each of a series' first pairs. NaN for a pair not stored."""
+        """The first agent's mean `score`, `margin` or `ticks` in each of the first pairs; NaN if not stored."""
         values = np.full((pairs, series.sides), np.nan)
-        parts = {part.path: part for stored, part in self._stored.get(series, ()) if stored.start < pairs}
-        for part in parts.values():
+        for part in self.parts_of(series, range(pairs)):
             for span, columns in self._read_recent(part, column):
                 if span.series == series and span.pairs.start < pairs:
                     values[span.pairs.start : span.pairs.stop] = columns[column][: pairs - span.pairs.start]
-        values[:, 1:] = (column == "score") - values[:, 1:]
+        if column != "ticks":
+            values[:, 1:] = (column == "score") - values[:, 1:]
         return np.asarray(values.mean(axis=1))

@@ -12,7 +12,7 @@ from .report.standings import detail_tables, leaderboard_table, scenario_table
 from .stats.leaderboard import Leaderboard
 from .tracking import Entry
 
-_METRICS = {"elo", "elo_low", "elo_high", "score", "margin", "wins", "draws", "losses"}
+_METRICS = ["elo", "score", "margin", "elo_low", "elo_high", "wins", "draws", "losses"]  # in the order shown
 
 
 class RankingResult(Leaderboard, JobResult):
@@ -37,10 +37,10 @@ def publish_ranking(
     job.run.write("scenarios.csv", _csv(result.by_scenario, "agent", "scenario"))
     job.run.write("scenarios.md", to_markdown(by_scenario))
     job.run.write("scenarios.tex", to_latex(by_scenario))
-    metrics = _METRICS | ({"group"} if result.leaderboard[-1].group > 1 else set())
-    metrics |= {"forfeits"} if any(row.forfeits for row in result.leaderboard) else set()
+    metrics = ["group"] * (result.leaderboard[-1].group > 1) + _METRICS
+    metrics += ["forfeits"] * any(row.forfeits for row in result.leaderboard)
     children = [
-        Entry(row.agent, {"player": players[row.agent]} if players else {}, row.model_dump(include=metrics))
+        Entry(row.agent, {"player": players[row.agent]} if players else {}, {key: getattr(row, key) for key in metrics})
         for row in result.leaderboard
     ]
     result.summary = [leaderboard_table(result, paired), *map(Note, result.notes)]

@@ -46,6 +46,14 @@ class RoundRobin:
         )
         return rank(labels, tallies, Known())
 
+    def closest_rivalry(self, ranked: Sequence[str]) -> list[Fixture]:
+        """The fixtures of the first of the `ranked` labels against the next that it meets."""
+        rival = next(label for label in ranked[1:] if meet(ranked[0], label, self.challengers))
+        first, second = (
+            next(one for one in self.entrants if one.label == label) for label in sorted([ranked[0], rival])
+        )
+        return [Fixture(venue, first, second, self.seed, self.purpose) for venue in self.venues]
+
     def _series(self, venue: Venue) -> set[Series]:
         return {fixture.series for fixture in self.fixtures(venue)}
 

@@ -117,7 +117,7 @@ def open_run(
     spec: dict[str, Any],
     settings: Settings,
     rules_version: int | None,
-    copies: Iterable[Copy | None],
+    copies: Iterable[Copy],
     change: Change,
 ) -> Iterator[Run]:
     """Start the run, or go on with it unless `change` finds a difference between its spec and this one."""
@@ -138,7 +138,7 @@ def open_run(
         (folder / RESULT).unlink(missing_ok=True)
         for leftover in folder.glob(f"**/{UNFINISHED}*"):
             leftover.unlink()
-        for copy in filter(None, copies):
+        for copy in copies:
             copy.write(folder)
         run.write(SPEC, to_yaml(spec))
         run.write(RECORD, run.record.model_dump_json(indent=2))

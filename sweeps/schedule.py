@@ -1,12 +1,15 @@
 """From the matches that a job wants to batches on the pool and parts in the log."""
 
 import time
+import uuid
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from ..cluster import Pool
 from .batch import Batch, Fixture, WarmUp
+from .files import Copy
+from .guard import Referee
 from .match_log import MatchLog, Part
 from .progress import progress_bar
 
@@ -20,7 +23,8 @@ _MOST_SPANS = 200
 class Schedule:
     """A queue of pairs to play. What the log already holds is left out, which is all that resuming takes."""
 
-    def __init__(self, log: MatchLog, pool: Pool) -> None:
+    def __init__(self, log: MatchLog, pool: Pool, timeout: float, copies: Sequence[Copy]) -> None:
+        self.referee, self._copies, self._id = Referee(timeout), copies, uuid.uuid4().hex
         self.log, self._pool = log, pool
         self._queue: deque[tuple[Fixture, range]] = deque()
         self._queued_pairs = 0
@@ -44,12 +48,13 @@ class Schedule:
         if not self._queue:
             return
         self.started, earlier_seconds = None, self.play_seconds
-        for batch, played in self._pool.run(self._next_batch, WarmUp(list(self._to_warm.values()))):
+        for batch, played in self._pool.run(self._next_batch, WarmUp(list(self._to_warm.values()), self._copies)):
             part = self.log.commit(batch.spans(played.pairs), played.parquet)
             for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
                 self._put_back(fixture, pairs[done:])
             self._pairs_per_second = sum(played.pairs) / played.seconds
             self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
+            self.referee.strikes += played.strikes
             self.worker_seconds += played.seconds
             self.play_seconds = earlier_seconds + self._elapsed()
             yield part
@@ -82,4 +87,4 @@ class Schedule:
             work.append((fixture, pairs[:room]))
             room -= len(pairs[:room])
         shortest, longest = _BATCH_SECONDS
-        return Batch(work, min(max(self._elapsed() / 20, shortest), longest)) if work else None
+        return Batch(work, min(max(self._elapsed() / 20, shortest), longest), self.referee, self._id) if work else None

@@ -15,15 +15,18 @@ from ..sim.errors import InputError, quoted
 from ..sim.game import Game, load_game
 from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
+from .agent_files import compile_now, pin
 from .files import Copy
 from .options import MAX_LABEL, Label
 
 MAX_AGENTS = 500
 MAX_SCENARIOS = 100
+USUAL_TIMEOUT = 10.0
 
 SpecSource: TypeAlias = str | Path | Mapping[str, Any] | None
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Pairs = Annotated[int, Field(ge=1, le=10**9)]
+Timeout = Annotated[float, Field(gt=0)]  # seconds that a user's agent may take for one decision
 # A lone value where a list belongs means a list of one.
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -64,6 +67,11 @@ class Entrant:
 
     label: str
     player: Player
+    copy: Copy | None = field(default=None, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The files, which may hold a model, go to each worker once and not with every batch.
+        return Entrant, (self.label, self.player)
 
     def resolved(self) -> dict[str, Any]:
         params = self.player.parameters.model_dump(mode="json")
@@ -106,16 +114,33 @@ def is_yaml(name: str) -> bool:
 def entrant(game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
     entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
     name, arguments = parse_call(entry.agent)
+    if twice := sorted(arguments.keys() & entry.params.keys()):
+        raise InputError(f"{entry.agent}: {twice[0]!r} is given twice.")
+    params = arguments | entry.params
+    label = entry.name or _default_label(format_call(name, params) if entry.params else entry.agent)
     if is_yaml(name):
-        document = read_document(folder / Path(name).expanduser())
+        path = folder / Path(name).expanduser()
+        document = read_document(path)
         saved = document.validate(_AgentFile)
         if saved.game not in (None, game):
             raise document.error(f"this agent plays {saved.game}, not {game}.", "game")
-        chosen = player(game, saved.agent, saved.params | arguments | entry.params)
-    else:
-        chosen = player(game, entry.agent, entry.params)
-    written = format_call(name, arguments | entry.params) if entry.params else entry.agent
-    return Entrant(entry.name or _default_label(written), chosen)
+        name, params, folder = saved.agent, saved.params | params, path.parent
+    name, copy = pinned_name(name, folder)
+    chosen = player(game, name, params)
+    if not chosen.built_in:
+        compile_now(chosen)
+    return Entrant(label, chosen, copy)
+
+
+def pinned_name(name: str, folder: Path = Path()) -> tuple[str, Copy | None]:
+    """For `path/bot.py:function`, its name among a run's files, and those files."""
+    path, _, function = name.rpartition(":")
+    if name.endswith(".py"):
+        raise InputError(f"name the function too: {name}:NAME.")
+    if not path.endswith(".py"):
+        return name, None
+    copy = pin(folder / Path(path).expanduser())
+    return f"{copy.folder}/{Path(path).name}:{function}", copy
 
 
 def venue(game: Game, entry: ScenarioEntry | str, folder: Path = Path()) -> Venue:
@@ -151,6 +176,7 @@ class Spec:
             document, self._folder = Document(dict(source or {})), Path()
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self.document = document.updated(self._flags)
+        self.copies: list[Copy | None] = []  # the user's files behind the entrants and venues made so far
 
     def folder(self, key: str) -> Path:
         """What paths under this key are relative to: the spec's folder or, in a flag, the working one."""
@@ -176,15 +202,20 @@ class Spec:
             with self.blaming(key, index):
                 entrants.append(entrant(game.name, entry, self.folder(key)))
         self._refuse_repeats(key, [entrant.label for entrant in entrants], "Give each its own `name`.")
+        self.copies += [entrant.copy for entrant in entrants]
         return entrants
 
-    def venues(self, game: Game, entries: Sequence[ScenarioEntry | str] | None) -> list[Venue]:
+    def venues(self, game: Game, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = "") -> list[Venue]:
         venues = []
         for index, entry in enumerate(entries or game.default_scenarios):
             with self.blaming("scenarios", index):
                 venues.append(venue(game, entry, self.folder("scenarios")))
-        self._refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
+        if shared_seeds:
+            venues = [replace(venue, seeds_name=shared_seeds) for venue in venues]
+        else:
+            self._refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
         self._refuse_repeats("scenarios", [venue.label for venue in venues], "Give each its own `name`.")
+        self.copies += [venue.copy for venue in venues]
         return venues
 
     def _refuse_repeats(self, key: str, names: list[str], advice: str) -> None:

@@ -34,6 +34,7 @@ _DEFAULTS = {
 _ID_TAG, _PARENT_TAG, _CHILD_TAG = "tiltyard.id", "mlflow.parentRunId", "tiltyard.child"
 _DATABASE = "mlflow.db"
 _VIEW_TAG = "mlflow.sharedViewState."
+_NAME_COLUMN = "attributes.`Run Name`"
 _MOST_CHILDREN = 50_000
 _MOST_COLUMNS = 30
 
@@ -220,10 +221,12 @@ class Tracker:
             f"metrics.`{key}`" for child in children for key, value in child.metrics.items() if value is not None
         ]
         params = [f"params.`{key}`" for child in children for key in child.params]
+        columns = list(dict.fromkeys(metrics + params))[:_MOST_COLUMNS]
         view = {
             "orderByKey": f"metrics.`{sort_by}`",
             "orderByAsc": False,
             "searchFilter": f"tags.{_PARENT_TAG} = '{parent.info.run_id}'",
-            "selectedColumns": list(dict.fromkeys(metrics + params))[:_MOST_COLUMNS],
+            "selectedColumns": columns,
+            "columnOrder": [_NAME_COLUMN, "runDateAndNestInfo", *columns],
         }
         self._client.set_experiment_tag(parent.info.experiment_id, _VIEW_TAG + parent.info.run_id, json.dumps(view))

@@ -19,6 +19,7 @@ def _no_outside_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("MLFLOW_TRACKING_URI", "TILTYARD_HOME", "RAY_ADDRESS"):
             patch.delenv(name, raising=False)
+        patch.setenv("RAY_worker_niceness", "0")  # or other tests starve the workers
         yield
 
 

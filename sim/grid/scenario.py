@@ -119,7 +119,7 @@ class GridScenario(Scenario):
         world.time_limit = self.time_limit
         for side, types in enumerate((self.side0, self.side1)):
             for index, kind in enumerate(types.values()):
-                world.types[side, index] = tuple(getattr(kind, name) for name in TYPE_VALUES)
+                world.types[side, index] = (*(getattr(kind, name) for name in TYPE_VALUES), ord(kind.symbol.upper()))
         if self.map is not None:
             self._lay_out(world, self.map)
             return world

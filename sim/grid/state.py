@@ -21,7 +21,7 @@ BLOW, STEP, CONTEST, SLOT, ARMY_SIZE, PLACE, KIND, ROCK = range(8)
 
 _UNITS = (2, MAX_UNITS)
 TYPE_VALUES = ("hp", "armour", "damage", "piercing", "range", "reaction", "priority", "step_cycles", "attack_cycles")
-UNIT_TYPE = np.dtype([(name, "i2") for name in TYPE_VALUES], align=True)
+UNIT_TYPE = np.dtype([(name, "i2") for name in (*TYPE_VALUES, "symbol")], align=True)
 
 STATE = np.dtype(
     [

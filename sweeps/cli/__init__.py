@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ...cluster import ClusterError
-from ...sim.errors import InputError
+from ...sim.errors import InputError, ReplayError
 from .app import app
 
 
@@ -17,7 +17,7 @@ def main() -> None:
         app(prog_name="tiltyard")
     except InputError as error:
         _exit(2, f"error: {error}")
-    except (ClusterError, OSError) as error:
+    except (ClusterError, ReplayError, OSError) as error:
         _exit(1, f"failed: {error}", *getattr(error, "__notes__", ()))
 
 

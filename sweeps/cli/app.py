@@ -30,6 +30,7 @@ Game = Annotated[str | None, Option(help="The game; see `tiltyard list games`.")
 Agents = Annotated[list[str] | None, Option("--agent", help="name, or name(key=value, …). Repeatable.")]
 Scenarios = Annotated[list[str] | None, Option("--scenario", help="A name or a file, with overrides. Repeatable.")]
 Pairs = Annotated[int | None, Option(help="Seeds for each pairing and scenario, each played from both sides.")]
+Timeout = Annotated[float | None, Option(help="Seconds that your own agent may take for a decision. Default: 10.")]
 Home = Annotated[Path | None, Option(help="Where runs are kept. Default: $TILTYARD_HOME, or ./tiltyard-runs.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

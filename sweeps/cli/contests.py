@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from .app import Agents, Game, Pairs, Scenarios, SpecFile, job_command, jobs
+from .app import Agents, Game, Pairs, Scenarios, SpecFile, Timeout, job_command, jobs
 
 
 @job_command
@@ -18,11 +18,19 @@ def tournament(
         list[str] | None, Option("--challenger", help="Play only these agents against the rest. Repeatable.")
     ] = None,
     pairs: Pairs = None,
+    timeout: Timeout = None,
     **options: Any,
 ) -> Any:
     """Play a round-robin and rank the agents."""
     return jobs.tournament(
-        spec, game=game, agents=agents, scenarios=scenarios, challengers=challengers, pairs=pairs, **options
+        spec,
+        game=game,
+        agents=agents,
+        scenarios=scenarios,
+        challengers=challengers,
+        pairs=pairs,
+        timeout=timeout,
+        **options,
     )
 
 

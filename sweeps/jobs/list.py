@@ -18,9 +18,11 @@ def _games(name: str) -> Iterator[dict[str, Any]]:
 
 
 def _agents(game: str) -> Iterator[dict[str, Any]]:
-    from ...agents.agent import agents_of
+    from ...agents.agent import agents_of, find_agent, registered
+    from ...agents.own.loading import load_own
 
-    for agent in agents_of(game).values():
+    offered = [name for name in sorted(registered().names) if load_own(name).declaration.game == game]
+    for agent in (find_agent(game, name) for name in [*agents_of(game), *offered]):
         parameters = {}
         for name, field in agent.parameters.model_fields.items():
             bounds, choices = agent.parameters.bounds(name), agent.parameters.choices(name)

@@ -19,7 +19,7 @@ from ..search.objective import Measure, Objective
 from ..search.optimiser import Optimiser, Sampler
 from ..search.space import Space, WrittenDimension, build_space
 from ..search.trials import Search, Trial
-from ..spec import MAX_AGENTS, OneOrMore, Scenarios, Seed, Spec, SpecSource, WrittenAgent
+from ..spec import MAX_AGENTS, USUAL_TIMEOUT, OneOrMore, Scenarios, Seed, Spec, SpecSource, Timeout, WrittenAgent
 from ..tracking import Entry
 
 MAX_TRIALS = 50_000
@@ -44,6 +44,7 @@ class SweepSpec(Model):
     pick_pairs: Pairs | None = None
     holdout_pairs: Pairs = Field(500, ge=2)
     seed: Seed = 0
+    timeout: Timeout = USUAL_TIMEOUT
 
 
 class Best(BaseModel):
@@ -104,8 +105,7 @@ def sweep(
         "space": space.resolved(),
         "objective": objective.measure,
     }
-    copies = [venue.copy for venue in objective.venues]
-    with start_job("sweep", resolved, options, played, copies, all_but("trials", "holdout_pairs")) as job:
+    with start_job("sweep", resolved, options, played, source.copies, all_but("trials", "holdout_pairs")) as job:
         return _run(job, given, objective, space)
 
 
@@ -141,13 +141,14 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
     finalists = pick(schedule, objective, trials, given.finalists, given.pick_pairs)
     holdout = hold_out(schedule, objective, finalists[0].candidate, given.holdout_pairs)
     gain = holdout.gain
+    best = _save_best(job, objective, finalists[0])
     result = SweepResult(
         objective=measure,
         trials=len(trials),
         pruned=sum(trial.state == TrialState.PRUNED for trial in trials),
         search_seconds=seconds,
         busy=busy,
-        best=_save_best(job, objective, finalists[0]),
+        best=best,
         holdout=HoldoutResult(
             best=holdout.chosen_value.value,
             default=holdout.default_value.value,
@@ -155,7 +156,7 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
             gain_low=gain.low,
             gain_high=gain.high,
         ),
-        summary=holdout_summary(objective, holdout, given.holdout_pairs),
+        summary=holdout_summary(objective, holdout, given.holdout_pairs, best.agent),
     )
     rows = [
         {"trial": t.number, "state": t.state.name.lower(), "pairs": t.pairs, measure: t.value}
@@ -191,4 +192,5 @@ def _save_best(job: Job, objective: Objective, chosen: Finalist) -> Best:
     scenarios = [venue.label for venue in venues]
     saved = {"game": player.game, "agent": player.agent, "params": player.parameters.model_dump(mode="json")}
     job.run.write("best.yaml", to_yaml(saved | ({"scenarios": scenarios} if venues != objective.venues else {})))
-    return Best(agent=str(player), params=chosen.trial.params, trial=chosen.trial.number, scenarios=scenarios)
+    written = f"{job.run.folder}/{player}" if player.agent.startswith("files/") else str(player)
+    return Best(agent=written, params=chosen.trial.params, trial=chosen.trial.number, scenarios=scenarios)

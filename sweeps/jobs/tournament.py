@@ -7,9 +7,10 @@ from ...sim.errors import unknown
 from ..job import start_job
 from ..options import Options
 from ..ranking import RankingResult, publish_ranking
+from ..replays.telling import telling_matches
 from ..round_robin import RoundRobin, meet
 from ..run import all_but
-from ..spec import Agents, OneOrMore, Pairs, Scenarios, Seed, Spec, SpecSource
+from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Spec, SpecSource, Timeout
 
 MAX_FIXTURES = 500_000
 
@@ -21,6 +22,7 @@ class TournamentSpec(Model):
     challengers: Annotated[list[str], OneOrMore] = []
     pairs: Pairs | None = None
     seed: Seed = 0
+    timeout: Timeout = USUAL_TIMEOUT
 
 
 class TournamentResult(RankingResult):
@@ -35,11 +37,12 @@ def tournament(
     scenarios: Sequence[str | Mapping[str, str]] | None = None,
     challengers: Sequence[str] | None = None,
     pairs: int | None = None,
+    timeout: float | None = None,
     **options: Unpack[Options],
 ) -> TournamentResult:
     """Play every pairing on every scenario from both sides, and rank the agents. Arguments override the spec."""
     flags = {"game": game, "agents": agents, "scenarios": scenarios, "challengers": challengers, "pairs": pairs}
-    source = Spec(spec, **flags, seed=options.get("seed"))
+    source = Spec(spec, **flags, timeout=timeout, seed=options.get("seed"))
     given = source.document.validate(TournamentSpec)
     played = source.game(given.game, players=2)
     entrants = source.entrants(played, "agents", given.agents or played.default_agents)
@@ -54,8 +57,9 @@ def tournament(
         "challengers": given.challengers,
         "pairs": contest.pairs,
         "seed": given.seed,
+        "timeout": given.timeout,
     }
-    with start_job("tournament", resolved, options, played, [venue.copy for venue in venues], _change) as job:
+    with start_job("tournament", resolved, options, played, source.copies, _change) as job:
         board = contest.play(job.schedule)
         subtitle = (
             f"{board.matches:,} {played.name} matches on {', '.join(venue.label for venue in venues)}: "
@@ -63,8 +67,11 @@ def tournament(
             f"Margin is {played.margin}."
         )
         result = TournamentResult(**dict(board), play_seconds=job.schedule.play_seconds)
+        # A gauntlet is about its challengers, and a round-robin about its winner.
+        rival_first = sorted(board.leaderboard, key=lambda row: row.agent not in given.challengers)
+        replays = telling_matches(job, contest.closest_rivalry([row.agent for row in rival_first]))
         return publish_ranking(
-            job, result, subtitle, players={entrant.label: str(entrant.player) for entrant in entrants}
+            job, result, subtitle, players={entrant.label: str(entrant.player) for entrant in entrants}, extras=replays
         )
 
 

@@ -41,6 +41,7 @@ class Plot:
 class Text:
     text: str
     title: str = ""
+    verbatim: bool = False
 
 
 @dataclass(frozen=True)

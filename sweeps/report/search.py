@@ -34,7 +34,7 @@ def _cell(measure: str, value: Estimate) -> Cell:
     return estimate_cell(value, "+z.2f") if measure == "margin" else score_cell(value)
 
 
-def holdout_summary(objective: Objective, holdout: Holdout, pairs: int) -> list[Block]:
+def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: str) -> list[Block]:
     measure, gain = objective.measure, holdout.gain
     form = "+z.2f" if measure == "margin" else "+z.1%"
     rows: list[list[Cell | str]] = [
@@ -47,7 +47,7 @@ def holdout_summary(objective: Objective, holdout: Holdout, pairs: int) -> list[
         worse = gain.high is not None and gain.high < 0
         blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
     varied = [new.label for new, old in zip(holdout.chosen.venues, objective.venues, strict=True) if new != old]
-    return [*blocks, Text(" on ".join(filter(None, [f"Best: {holdout.chosen.entrant.player}", ", ".join(varied)])))]
+    return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
 
 
 def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:

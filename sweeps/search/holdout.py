@@ -46,7 +46,9 @@ def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most
         if len(best) < most and trial.candidate and trial.state == TrialState.COMPLETE:
             best.setdefault(trial.candidate.identity, (trial, trial.candidate))
     if not best:
-        raise InputError("space: the agent or scenario refused the values of every trial.")
+        raise InputError(
+            "space: every trial failed: its values were refused, or the agent forfeited. Try `tiltyard check`."
+        )
     for _, candidate in best.values():
         objective.request(schedule, candidate, "pick", range(pairs))
     schedule.play_all("Picking")

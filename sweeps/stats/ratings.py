@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ...sim.errors import InputError
+from .intervals import Estimate
 from .tally import Floats, Ints, Tally, laplacian
 
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -54,3 +55,10 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
         unseen = met * 4 * chance * chance.T * copies**2 + draws * copies
         covariance = inverse @ (tally.covariance + laplacian(unseen)) @ inverse
     return Ratings(strength * ELO_PER_LOGIT, np.sqrt(np.diag(covariance)) * ELO_PER_LOGIT, group)
+
+
+def elo_of(score: Estimate, matches: float) -> Estimate:
+    """The advantage that a score stands for. A clean sweep counts as a quarter point short, which keeps it finite."""
+    assert score.low is not None and score.high is not None
+    shares = np.clip([score.value, score.low, score.high], 0.25 / matches, 1 - 0.25 / matches)
+    return Estimate(*(ELO_PER_LOGIT * logit(shares)).tolist())

@@ -15,13 +15,13 @@ from support import all_ended, descendants, launched, match_log, mlflow_runs, wa
 
 from tiltyard import sweeps
 
-SLOW = {"agents": ["random", "stand-ground", "focus-fire"], "scenarios": ["7v7"], "pairs": 6000}
+SLOW = {"agents": ["random", "stand-ground", "focus-fire"], "scenarios": ["7v7"], "pairs": 3000}
 SWEEP = {
     "agent": "attack-move",
     "opponents": ["random"],
     "scenarios": ["7v7"],
     "trials": 20,
-    "pairs": 1500,
+    "pairs": 400,
     "objective": "margin",
     "in_flight": 3,
 }
@@ -45,7 +45,7 @@ def test_a_tournament_interrupted_and_killed_ends_as_an_unbroken_one(home):
     for how in (signal.SIGINT, signal.SIGKILL):
         stored = set(folder.glob("matches/part*"))
         stop("tournament", SLOW, how, lambda stored=stored: set(folder.glob("matches/part*")) > stored)
-        assert 0 < len(match_log(folder)) < 36_000
+        assert 0 < len(match_log(folder)) < 18_000
         assert len(match_log(folder)) % 2 == 0
     assert sweeps.list("runs")[0]["status"] == "unfinished"
     resumed, whole = sweeps.resume("broken"), sweeps.tournament(SLOW, name="whole")

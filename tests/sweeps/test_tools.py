@@ -2,6 +2,7 @@
 
 import signal
 
+from playwright.sync_api import expect
 from support import all_ended, browser_page, descendants, launched, wait_until
 
 from tiltyard import sweeps
@@ -34,15 +35,16 @@ def test_the_link_opens_on_the_sorted_leaderboard(home):
         assert link.startswith("http://127.0.0.1:")
         page.goto(link)
         page.get_by_role("link", name="stand-ground").wait_for()
-        page.locator("[role=columnheader]", has_text="elo_low").wait_for()
+        page.locator("[role=columnheader]", has_text="score").first.wait_for()
 
         def column(name):
-            cells = page.locator(f"[role=gridcell][col-id$='{name}']").all()
-            return [cell.inner_text().strip() for cell in sorted(cells, key=lambda cell: cell.bounding_box()["y"])]
+            cells = page.locator(f"[role=gridcell][col-id$='`{name}`']").all()
+            return [cell.inner_text().split()[-1] for cell in sorted(cells, key=lambda cell: cell.bounding_box()["y"])]
 
         assert column("Run Name") == [row.agent for row in board]
-        assert [round(float(text)) for text in column("-elo")] == [round(row.elo) for row in board]
-        assert [round(float(text), 2) for text in column("-score")] == [round(row.score, 2) for row in board]
+        assert [float(text) for text in column("elo")] == [row.elo for row in board]
+        assert [float(text) for text in column("score")] == [row.score for row in board]
+        expect(page.locator("[role=gridcell][col-id$='`margin`']").first).to_be_in_viewport()
         server = descendants(process)
         process.send_signal(signal.SIGINT)
         wait_until(lambda: all_ended(server))

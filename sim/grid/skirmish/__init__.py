@@ -12,6 +12,6 @@ GAME = Game(
     scenario=GridScenario,
     margin="situation value",
     default_scenarios=("7v7", "archer-ambush", "random"),
-    default_agents=("attack-nearest", "attack-move", "stand-ground", "focus-fire", "random"),
+    default_agents=("attack-nearest", "attack-move", "focus-fire", "stand-ground", "random"),
     default_pairs=1000,
 )

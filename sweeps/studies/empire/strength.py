@@ -1,6 +1,5 @@
 """What depth, commanders and tuned weights are each worth in play."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -15,7 +14,7 @@ from ...report.blocks import Cell, Plot, Table
 from ...report.standings import estimate_cell, score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import Estimate, score_of
-from ...stats.ratings import ELO_PER_LOGIT
+from ...stats.ratings import elo_of
 from .. import Findings
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def compare_depths(job: Job, deepest: int, pairs: int, seed: int) -> Findings:
         labels = {depth: format_call(agent, values | {"depth": depth}) for depth in (*depths, _USUAL_DEPTH)}
         usual = labels.pop(_USUAL_DEPTH)
         scores = _scores(job, [(label, usual) for label in labels.values()], pairs, seed)
-        ratings = {depth: _elo(score, 2 * pairs) for depth, score in zip(labels, scores, strict=True)}
+        ratings = {depth: elo_of(score, 2 * pairs) for depth, score in zip(labels, scores, strict=True)}
         ladders[name] = dict(sorted((ratings | {_USUAL_DEPTH: Estimate(0.0, None, None)}).items()))
     table = Table(
         f"Elo against the same agent at depth {_USUAL_DEPTH}",
@@ -89,16 +88,6 @@ def _scores(job: Job, pairings: Sequence[tuple[str, str]], pairs: int, seed: int
         job.schedule.add(fixture, range(pairs))
     job.schedule.play_all()
     return [score_of(job.schedule.log.for_first(fixture.series, "score", pairs)) for fixture in fixtures]
-
-
-def _elo(score: Estimate, matches: int) -> Estimate:
-    def convert(share: float | None) -> float:
-        assert share is not None
-        # A clean sweep counts as a quarter point short of one, which keeps it finite.
-        points = min(max(share * matches, 0.25), matches - 0.25)
-        return ELO_PER_LOGIT * math.log(points / (matches - points))
-
-    return Estimate(convert(score.value), convert(score.low), convert(score.high))
 
 
 def _draw(ladders: dict[str, dict[int, Estimate]], figure: "Figure") -> None:

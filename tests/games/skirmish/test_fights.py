@@ -159,7 +159,7 @@ def outlaw(state, world, orders, side, key, params, data, memory):
 def test_an_illegal_order_forfeits(order):
     honest, fight = player("skirmish", "attack-nearest").seat(), table("M.m")
     cheat = Seat(outlaw, np.array(order, float), honest.data, honest.memory)
-    for players, score in (((cheat, honest), 0), ((honest, cheat), 1), ((cheat, cheat), 0.5)):
+    for players, score in (((cheat, honest), 0), ((honest, cheat), 1), ((cheat, cheat), 0)):
         assert fight.play(*players, np.arange(1))[["score", "ended"]].tolist() == [(score, FORFEIT)]
 
 

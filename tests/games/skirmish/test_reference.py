@@ -21,7 +21,7 @@ def units_of(state, world):
         Unit(
             side,
             slot,
-            dict(zip(TYPE_VALUES, world.types[side, state.kind[side, slot]].tolist(), strict=True)),
+            dict(zip(TYPE_VALUES, world.types[side, state.kind[side, slot]].tolist()[:-1], strict=True)),
             (int(state.x[side, slot]), int(state.y[side, slot])),
             int(state.hp[side, slot]),
             int(state.ready_at[side, slot]),

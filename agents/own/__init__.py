@@ -1,0 +1,10 @@
+"""What users write their own agents with. See docs/own-agents.md."""
+
+from pydantic import Field
+
+from ...sim.bits import count, has, members
+from ...sim.dice import below, roll
+from ..agent import Parameters
+from .declaration import Turn, compiled_agent, python_agent
+
+__all__ = ["Field", "Parameters", "Turn", "below", "compiled_agent", "count", "has", "members", "python_agent", "roll"]

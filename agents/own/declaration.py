@@ -1,0 +1,65 @@
+"""The two decorators that make a user's function an agent."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...sim.kernel import Record
+from ..agent import Parameters
+
+
+class Turn(NamedTuple):
+    """All that an agent sees. It holds copies: only `orders` and `memory` have any effect when written."""
+
+    state: Record
+    world: Record
+    orders: Record
+    side: int
+    key: int  # for `roll`; it tells nothing of the match's own dice
+    params: Any
+    memory: Any
+
+
+@dataclass(frozen=True)
+class Declaration:
+    function: Callable[[Turn], object]
+    game: str
+    parameters: type[Parameters]
+    memory: np.dtype[np.void] | None
+    compiled: bool
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    def __call__(self, turn: Turn) -> object:
+        return self.function(turn)
+
+
+def compiled_agent(
+    game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
+) -> Callable[[Callable[[Turn], object]], Declaration]:
+    """For a function that Numba can compile. `memory` lists the fields of a record that is zeroed for each match."""
+    return _declaring(game, parameters, memory, compiled=True)
+
+
+def python_agent(
+    game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
+) -> Callable[[Callable[[Turn], object]], Declaration]:
+    """For any function. Without `memory`, `turn.memory` is a dictionary that is emptied for each match."""
+    return _declaring(game, parameters, memory, compiled=False)
+
+
+def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: bool) -> Callable[[Any], Declaration]:
+    if not isinstance(game, str):
+        raise TypeError('name the game, as in @compiled_agent("skirmish")')
+    if not (isinstance(parameters, type) and issubclass(parameters, Parameters)):
+        raise TypeError("the parameters must be a subclass of Parameters")
+    fields = None if memory is None else np.dtype(memory, align=True)
+    if fields is not None and (not fields.names or fields.hasobject):
+        raise TypeError('memory must list fields of numbers, as in [("target", "i8", 32)]')
+    return lambda function: Declaration(getattr(function, "py_func", function), game, parameters, fields, compiled)

@@ -1,0 +1,38 @@
+"""A battle for the replay viewer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..bits import members
+from ..scene import NEUTRAL, Piece, Scene, Shot
+from .state import NOBODY, SHEEP, in_range
+
+
+class BattleScene(Scene):
+    # Four times the game's own eight ticks a second, at which the armies take a minute to meet.
+    ticks_per_second, ticks_per_picture = 32, 1
+
+    def size(self) -> tuple[float, float]:
+        return int(self.world.width), int(self.world.height)
+
+    def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
+        state, radius = self.film.states[frame], int(self.world.radius)
+        x, y, health = state.x.tolist(), state.y.tolist(), (state.hp / self.world.hp).tolist()
+        for sheep in members(state.alive[SHEEP]):
+            yield Piece(NEUTRAL, x[SHEEP][sheep], y[SHEEP][sheep], radius)
+        for side in range(2):
+            for unit in members(state.alive[side]):
+                yield Piece(side, x[side][unit], y[side][unit], radius, health[side][unit])
+
+    def shots(self, frame: int) -> Iterator[Shot]:
+        state = self.film.states[frame]
+        x, y = state.x, state.y
+        for side in range(2):
+            targets = self.film.orders[frame, side]["target"]
+            for unit in np.flatnonzero((targets != NOBODY) & (state.reload[side] == 0) & (state.hp[side] > 0)).tolist():
+                if in_range(state, self.world, side, unit, enemy := int(targets[unit])):
+                    yield Shot(side, x[side, unit], y[side, unit], x[1 - side, enemy], y[1 - side, enemy])
+
+
+SCENE = BattleScene

@@ -1,0 +1,41 @@
+"""A game of empire for the replay viewer. A piece shows its strength."""
+
+from collections.abc import Iterator
+
+from ..bits import has, members
+from ..scene import NEUTRAL, Piece, Scene, Shot
+from .state import SIZE, destination, side_at
+
+_RADIUS = 0.34
+
+
+def _centre(square: int) -> tuple[float, float]:
+    return int(square) % SIZE + 0.5, int(square) // SIZE + 0.5
+
+
+class EmpireScene(Scene):
+    ticks_per_second, ticks_per_picture = 2, 1
+
+    def size(self) -> tuple[float, float]:
+        return SIZE, SIZE
+
+    def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
+        state = self.film.states[frame]
+        for city in range(self.world.city_count):
+            owner = next((side for side in range(2) if has(state.cities[side], city)), NEUTRAL)
+            yield Piece(owner, *_centre(self.world.city_square[city]), 0.5, is_tile=True)
+        for side in range(2):
+            for piece in members(state.alive[side]):
+                yield Piece(side, *_centre(state.square[side, piece]), _RADIUS, text=str(state.strength[side, piece]))
+
+    def shots(self, frame: int) -> Iterator[Shot]:
+        state = self.film.states[frame]
+        side = int(state.turn) % 2
+        for piece in members(state.alive[side]):
+            here = int(state.square[side, piece])
+            there = destination(here, int(self.film.orders[frame, side]["move"][piece]))
+            if side_at(state, there) == 1 - side:
+                yield Shot(side, *_centre(here), *_centre(there))
+
+
+SCENE = EmpireScene

@@ -1,0 +1,52 @@
+"""A filmed match in the terms that the replay viewer draws for every game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .match import Film
+
+NEUTRAL = 2
+
+
+class Piece(NamedTuple):
+    side: int  # or NEUTRAL
+    x: float
+    y: float
+    radius: float
+    health: float | None = None  # the share of hit points left
+    text: str = ""
+    is_tile: bool = False  # a square of ground, such as a rock or a city, and not a unit
+
+
+class Shot(NamedTuple):
+    side: int
+    x: float
+    y: float
+    to_x: float
+    to_y: float
+
+
+class Scene(ABC):
+    """A two-player game's package has a module `scene`, which defines SCENE as a subclass."""
+
+    ticks_per_second: float
+    ticks_per_picture: float  # the least that is worth drawing
+
+    def __init__(self, film: Film) -> None:
+        self.film, self.world = film, film.world
+
+    @abstractmethod
+    def size(self) -> tuple[float, float]: ...
+
+    def backdrop(self) -> Iterable[Piece]:
+        """What never changes."""
+        return ()
+
+    @abstractmethod
+    def pieces(self, frame: int, tick: float) -> Iterable[Piece]:
+        """The board at `tick`, when `frame` is the first whose orders have not been given."""
+
+    @abstractmethod
+    def shots(self, frame: int) -> Iterable[Shot]:
+        """The blows that a frame's orders land."""

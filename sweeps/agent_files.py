@@ -1,0 +1,98 @@
+"""A user's agent file, pinned with the files that it imports and those that it lists in FILES."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from itertools import takewhile
+from pathlib import Path
+
+from numba.core.errors import NumbaError
+
+from ..agents.agent import Player, find_agent
+from ..agents.own.loading import without_cache_paths
+from ..sim.documents import read_bytes
+from ..sim.errors import InputError
+from ..sim.game import load_game
+from ..sim.kernel import cache_root, compile_lock
+from ..sim.match import compiled_agent
+from .files import Copy
+
+MAX_BYTES = 200 * 2**20
+MAX_FILES = 1000
+
+
+def pin(path: Path) -> Copy:
+    """Gather the files, and put a copy in this machine's cache, from which alone the agent is loaded."""
+    if "." in path.stem:
+        raise InputError(f"{path}: Python cannot import a file with a second dot in its name.")
+    found: dict[str, bytes] = {}
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if (name := file.relative_to(path.parent).as_posix()) in found:
+            continue
+        found[name] = read_bytes(file, MAX_BYTES)
+        if len(found) > MAX_FILES or sum(map(len, found.values())) > MAX_BYTES:
+            raise InputError(
+                f"{path}: with its files it is over the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes."
+            )
+        if file.suffix == ".py":
+            waiting += _needs(file, found[name], path.parent)
+    copy = Copy(tuple(sorted(found.items())))
+    unpack(copy)
+    return copy
+
+
+def unpack(copy: Copy) -> None:
+    with compile_lock():
+        copy.write(cache_root())
+
+
+def compile_now(player: Player) -> None:
+    """So that an agent that does not compile is refused before play."""
+    try:
+        compiled_agent(load_game(player.game).rules, find_agent(player.game, player.agent).decide)
+    except NumbaError as error:
+        lines = [line for line in without_cache_paths(str(error)).splitlines() if line.strip()]
+        own = [line for line in lines if not line.startswith(("Failed in", "During: Pass"))]
+        cause = "\n".join(takewhile(lambda line: "Dispatcher" not in line, own))
+        raise InputError(f"{player.agent.rpartition('/')[2]} does not compile: {cause}") from None
+
+
+def _needs(file: Path, source: bytes, folder: Path) -> Iterator[Path]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names=names):
+                for alias in names:
+                    yield from _beside(alias.name, folder)
+            case ast.ImportFrom(module=str(module), level=0):
+                yield from _beside(module, folder)
+            case ast.Assign(targets=[ast.Name(id="FILES")], value=value) if node in tree.body:
+                yield from _listed(file, value)
+
+
+def _beside(module: str, folder: Path) -> list[Path]:
+    """A module or package beside the agent. As in Python, a bare folder gives way to an installed package."""
+    top = module.partition(".")[0]
+    if (folder / top / "__init__.py").exists():
+        return sorted((folder / top).rglob("*.py"))
+    if (folder / f"{top}.py").exists():
+        return [folder / f"{top}.py"]
+    return [] if top in sys.modules or find_spec(top) else sorted((folder / top).rglob("*.py"))
+
+
+def _listed(file: Path, value: ast.expr) -> Iterator[Path]:
+    place = f"{file}, line {value.lineno}: FILES"
+    entries = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
+    for entry in entries:
+        pattern = entry.value if isinstance(entry, ast.Constant) else None
+        if not isinstance(pattern, str) or not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+            raise InputError(f"{place}: list quoted paths within the agent's folder.")
+        if not (files := sorted(filter(Path.is_file, file.parent.glob(pattern)))):
+            raise InputError(f"{place}: no file matches {pattern!r}.")
+        yield from files

@@ -1,0 +1,93 @@
+"""A film as pictures made of four kinds of shape, which the page and the animation both only paint."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...agents.agent import find_agent
+from ...sim.game import load_game
+from ...sim.match import Film
+from ...sim.scene import Piece, Shot
+from ..tabletop import Matchup
+
+# A kind, an index into PALETTE, and in pixels two corners, or for a text its centre and size before its content.
+Shape: TypeAlias = list[Any]
+DISC, BOX, LINE, TEXT = range(4)
+PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
+_PALE, GROUND, _WHITE, _HEALTH, _WOUND = 3, 6, 7, 8, 9
+
+_WIDTH, _HEIGHT = 1920, 1280
+_MOST_PICTURES = 450
+_SHOT_SECONDS = 0.15
+_MARK_PIXELS = 4
+
+
+@dataclass(frozen=True)
+class Picture:
+    tick: int
+    margin: float
+    shapes: list[Shape]
+    overlay: list[Shape]
+
+
+@dataclass(frozen=True)
+class Reel:
+    width: int
+    height: int
+    seconds_per_picture: float
+    backdrop: list[Shape]
+    pictures: list[Picture]
+
+
+def develop(film: Film, matchup: Matchup) -> Reel:
+    scene = load_game(matchup.venue.game).scene(film)
+    width, height = scene.size()
+    scale = min(_WIDTH / width, _HEIGHT / height)
+    ticks, last = film.results["ticks"], len(film.results) - 1
+    step = max(scene.ticks_per_picture, math.ceil(ticks[-1] / _MOST_PICTURES))
+    shots = [[_shot(shot, scale) for shot in scene.shots(frame)] for frame in range(last)]
+    overlays = [
+        (side, overlay, player.parameters.pack())
+        for side, player in enumerate(matchup.players)
+        if (overlay := find_agent(player.game, player.agent).overlay)
+    ]
+    pictures = []
+    for tick in np.arange(0, ticks[-1] + 1 + step, step).tolist():
+        frame, oldest = np.searchsorted(
+            ticks[:-1], [tick, tick - max(step, _SHOT_SECONDS * scene.ticks_per_second)]
+        ).tolist()
+        shapes = [shape for piece in scene.pieces(frame, tick) for shape in _piece(piece, scale)]
+        if tick <= ticks[-1]:
+            shapes += [shot for fired in shots[oldest:frame] for shot in fired]
+        marks = [
+            [DISC, _PALE + side, *_corners(x, y, _MARK_PIXELS / scale, scale)]
+            for side, overlay, params in overlays * (frame < last)
+            for x, y in overlay(film.states[frame], film.world, side, params, film.memories[frame, side])
+        ]
+        pictures.append(
+            Picture(int(min(tick, ticks[-1])), round(float(film.results["margin"][frame]), 3), shapes, marks)
+        )
+    backdrop = [shape for piece in scene.backdrop() for shape in _piece(piece, scale)]
+    return Reel(round(width * scale), round(height * scale), step / scene.ticks_per_second, backdrop, pictures)
+
+
+def _corners(x: float, y: float, radius: float, scale: float) -> list[int]:
+    return [round(scale * value) for value in (x - radius, y - radius, x + radius, y + radius)]
+
+
+def _piece(piece: Piece, scale: float) -> Iterator[Shape]:
+    left, top, right, bottom = corners = _corners(piece.x, piece.y, piece.radius, scale)
+    yield [BOX, _PALE + piece.side, *corners] if piece.is_tile else [DISC, piece.side, *corners]
+    if piece.text:
+        yield [TEXT, _WHITE, (left + right) // 2, (top + bottom) // 2, round(0.6 * (right - left)), piece.text]
+    if piece.health is not None:
+        thickness = max((right - left) // 9, 3)
+        yield [BOX, _WOUND, left, top - thickness - 1, right, top - 1]
+        yield [BOX, _HEALTH, left, top - thickness - 1, left + math.ceil(piece.health * (right - left)), top - 1]
+
+
+def _shot(shot: Shot, scale: float) -> Shape:
+    return [LINE, shot.side, *(round(scale * float(value)) for value in shot[1:])]

@@ -1,0 +1,49 @@
+"""Two players at a scenario's table in this process. Tables and seats are kept for the next call."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..agents.agent import Player, find_agent
+from ..sim.game import load_game
+from ..sim.kernel import Record
+from ..sim.match import Film, Seat, Table
+from .spec import Venue
+
+
+@dataclass(frozen=True)
+class Matchup:
+    venue: Venue
+    players: tuple[Player, Player]  # by side
+
+    @property
+    def built_in(self) -> bool:
+        return all(player.built_in for player in self.players)
+
+    def play(self, seeds: NDArray[np.int64], into: Record = None, watch: Record = None) -> NDArray[np.void]:
+        table, first, second = self._lay_out(watch)
+        return table.play(first, second, seeds, into)
+
+    def record(self, seed: int, watch: Record = None) -> Film:
+        table, first, second = self._lay_out(watch)
+        agents = [find_agent(player.game, player.agent) for player in self.players]
+        return table.record(first, second, seed, max((agent.memory for agent in agents if agent.overlay), default=0))
+
+    def _lay_out(self, watch: Record) -> tuple[Table, Seat, Seat]:
+        table = _table(self.venue, self.venue.scenario.model_dump_json())
+        table.watch = table.watch if watch is None else watch
+        first, second = self.players
+        return table, _seat(first, twin=False), _seat(second, twin=first == second)
+
+
+@lru_cache(maxsize=8)
+def _table(venue: Venue, content: str) -> Table:
+    return load_game(venue.game).table(venue.scenario)
+
+
+@lru_cache(maxsize=256)
+def _seat(player: Player, twin: bool) -> Seat:
+    """A player that meets itself needs a twin, with memory of its own."""
+    return player.seat()

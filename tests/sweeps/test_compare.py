@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import pytest
+from support import ROOT, match_log
+
+from tiltyard import sweeps
+
+
+def test_a_change_is_measured_on_shared_seeds(home):
+    result = sweeps.compare(["7v7", "7v7(side0.ranged.hp=45)", "7v7(knight.hp=1)"], agents=["focus-fire"], pairs=3000)
+    plain, tougher, irrelevant = result.balance
+    assert plain.score.low < 0.5 < plain.score.high
+    assert plain.score_change is None
+    assert (
+        0
+        < tougher.score_change.low
+        < tougher.score_change.value
+        == pytest.approx(tougher.score.value - plain.score.value)
+    )
+    assert tougher.margin_change.low > 0
+    assert irrelevant.score_change.low < irrelevant.score_change.value == 0 < irrelevant.score_change.high < 0.002
+    rows = match_log(result.folder)
+    assert (len(rows), len({row["seed"] for row in rows})) == (9000, 3000)
+
+
+def test_a_range_over_a_file_gives_a_curve_and_resumes(home, tiltyard):
+    Path("bridge.yaml").write_text((ROOT / "examples/bridge.yaml").read_text())
+    result = tiltyard(
+        "compare", "bridge.yaml(pikeman.hp=20..140:60)", "--agent", "focus-fire", "--pairs", 200, "--json"
+    ).json
+    assert [row["scenario"] for row in result["balance"]] == [f"bridge.yaml(pikeman.hp={hp})" for hp in (20, 80, 140)]
+    margins = [row["margin"]["value"] for row in result["balance"]]
+    assert margins == sorted(margins)
+    assert 'alt="Side 0 by pikeman.hp"' in Path(result["folder"], "report.html").read_text()
+    assert tiltyard("compare", "bridge.yaml", "--pairs", 2, "--json").json["matches"] == 6
+    Path("bridge.yaml").unlink()
+    assert tiltyard("resume", result["run"], "--json").json == result
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ("7v7(ranged.hp=9..3)", "rising values"),
+        ("7v7(ranged.hp=1..900:1)", "at most 100"),
+        ("7v7(ranged.hp=1..3, melee.hp=[1, 2])", "only one"),
+    ],
+)
+def test_a_bad_range_is_refused(scenario, message):
+    with pytest.raises(sweeps.InputError, match=message):
+        sweeps.compare([scenario])
