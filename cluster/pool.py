@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from .errors import ClusterError
-from .session import connect, restore_user_home
+from .session import connect, is_private, restore_user_home, spare_actors
 
 Result = TypeVar("Result")
 Task = TypeVar("Task", bound=Callable[[], Any])
@@ -112,13 +112,18 @@ class Pool:
         self._actor_class = ray.remote(num_cpus=1)(Worker)
         # A cluster that has no CPUs yet gets one pending actor, which makes its autoscaler add a node.
         cpus = max(int(ray.cluster_resources().get("CPU", 0)), 1)
-        self._actors = [_Actor(self._actor_class.remote()) for _ in range(min(cpus, self._most or cpus))]
+        for _ in range(min(cpus, self._most or cpus)):
+            self._actors.append(_Actor(spare_actors.pop() if spare_actors else self._actor_class.remote()))
 
     def _dismiss(self) -> None:
         import ray
 
         while self._actors:
-            ray.kill(self._actors.pop().handle)
+            actor = self._actors.pop()
+            if is_private.is_set() and actor.warm and not actor.calls:
+                spare_actors.append(actor.handle)
+            else:
+                ray.kill(actor.handle)
 
     def _dispatch(self, next_task: Callable[[], Task | None], lost: deque[_Call]) -> bool:
         """Fill the warm actors, the idle ones first. False when all work is done."""

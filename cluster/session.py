@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import DEFAULT, patch
 from urllib.parse import urlsplit
 
@@ -23,6 +24,11 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
 }
+
+
+# Actors that a pool has finished with. On a private Ray nothing else wants their CPUs, and a new one takes seconds.
+spare_actors: list[Any] = []
+is_private = threading.Event()
 
 
 def check_address(address: str) -> None:
@@ -60,6 +66,9 @@ def connect(address: str | None = None) -> Iterator[None]:
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
             stack.callback(ray.shutdown)
             _start_private(Path(folder))
+            is_private.set()
+            stack.callback(is_private.clear)
+            stack.callback(spare_actors.clear)
         else:
             stack.callback(ray.shutdown)
             try:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
 
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from ..agents.agent import Player, find_agent
 from ..agents.own.loading import without_cache_paths
@@ -51,13 +51,18 @@ def unpack(copy: Copy) -> None:
 
 def compile_now(player: Player) -> None:
     """So that an agent that does not compile is refused before play."""
+    decide = find_agent(player.game, player.agent).decide
     try:
-        compiled_agent(load_game(player.game).rules, find_agent(player.game, player.agent).decide)
-    except NumbaError as error:
-        lines = [line for line in without_cache_paths(str(error)).splitlines() if line.strip()]
-        own = [line for line in lines if not line.startswith(("Failed in", "During: Pass"))]
-        cause = "\n".join(takewhile(lambda line: "Dispatcher" not in line, own))
-        raise InputError(f"{player.agent.rpartition('/')[2]} does not compile: {cause}") from None
+        compiled_agent(load_game(player.game).rules, decide)
+    except KeyError as error:  # all that Numba says of a record's missing field
+        cause = f"it reads a field {error} that is not in the state, world, orders, params or memory."
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
+        lines = without_cache_paths(str(error)).splitlines()
+        own = [line[:200] for line in lines if line.strip() and not line.startswith(("Failed in", "During: Pass"))]
+        cause = "\n".join(takewhile(lambda line: not line.startswith("During: resolving callee type: type("), own))
+    else:
+        return
+    raise InputError(f"{player.agent.rpartition('/')[2]} does not compile: {cause}")
 
 
 def _needs(file: Path, source: bytes, folder: Path) -> Iterator[Path]:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tiltyard.cluster import connect
+from tiltyard.cluster.session import spare_actors
 from tiltyard.sweeps.cli import main
 from tiltyard.sweeps.tracking import open_client
 
@@ -28,6 +29,16 @@ def ray_session():
     """One private Ray for all the jobs that tests run in this process."""
     with connect():
         yield
+
+
+@pytest.fixture
+def cluster_address(ray_session):
+    """This process's Ray with its CPUs free, for another process to join."""
+    import ray
+
+    while spare_actors:
+        ray.kill(spare_actors.pop())
+    return ray.get_runtime_context().gcs_address
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ AGENTS = [
         formation.formation,
         formation.FormationParameters,
         memory=formation.MEMORY.itemsize,
+        overlay=formation.slot_places,
     ),
     Agent(
         "adaptive",

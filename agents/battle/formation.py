@@ -1,5 +1,6 @@
 """Dynamic formations, after van der Heijden, Bakkes and Spronck (2008)."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -145,14 +146,36 @@ def _in_combat(state: Record, world: Record, side: int, units: int, sight: Recor
 
 
 @inline
+def _slot_place(world: Record, shape: Record, slots: Record, unit: int, leader: complex, facing: complex) -> complex:
+    file = slots.file[unit]
+    slot = complex(abs(file) * shape.wedge - slots.line[unit] * shape.line_gap, file * shape.spacing)
+    return on_field(world, leader + facing * scaled(slot, POINT))
+
+
+def slot_places(
+    state: Record, world: Record, side: int, params: Params, memory: Bytes
+) -> Iterable[tuple[float, float]]:
+    """Where each marine belongs, for a replay to mark."""
+    places = np.zeros(MAX_UNITS, complex)
+    _fill_slot_places(state, world, side, params.view(SHAPE)[0], memory[: MEMORY.itemsize].view(MEMORY)[0], places)
+    return [(spot.real, spot.imag) for spot in places[places != 0].tolist()]
+
+
+@kernel
+def _fill_slot_places(state: Record, world: Record, side: int, shape: Record, plan: Record, places: Record) -> None:
+    for group in range(MAX_GROUPS):
+        for unit in members(plan.slots.groups[group] & state.alive[side]):
+            leader = place(state, side, leader_of(plan.slots, group))
+            places[unit] = _slot_place(world, shape, plan.slots, unit, leader, plan.facing[group])
+
+
+@inline
 def _march(state: Record, world: Record, orders: Record, side: int, group: int, shape: Record, plan: Record) -> None:
     """All take the leader's step, plus whatever brings them to their slot at up to top speed."""
     slots, facing, straggling = plan.slots, plan.facing[group], False
     leader = place(state, side, leader_of(slots, group))
     for unit in members(slots.groups[group]):
-        file = slots.file[unit]
-        slot = complex(abs(file) * shape.wedge - slots.line[unit] * shape.line_gap, file * shape.spacing)
-        to_slot = on_field(world, leader + facing * scaled(slot, POINT)) - place(state, side, unit)
+        to_slot = _slot_place(world, shape, slots, unit, leader, facing) - place(state, side, unit)
         straggling |= square(to_slot) > _OUT_OF_PLACE**2
         go(orders, unit, to_slot)
     stride = scaled(facing, min(shape.speed * POINT, world.speed) * (_WAITING_PACE if straggling else 1.0))

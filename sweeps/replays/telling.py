@@ -27,7 +27,7 @@ def telling_matches(job: Job, fixtures: Sequence[Fixture]) -> list[Block]:
     matches.sort(key=lambda entry: entry[:4])
     rows: list[list[Cell | str]] = []
     for name, index in (("best", -1), ("typical", len(matches) // 2), ("worst", 0)) if matches else ():
-        *_, place, _, match = matches[index]
+        margin, _, place, _, match = matches[index]
         fixture = fixtures[place]
         matchup = Matchup(
             fixture.venue, fixture.players if match.agent0 == fixture.first.label else fixture.players[::-1]
@@ -35,5 +35,5 @@ def telling_matches(job: Job, fixtures: Sequence[Fixture]) -> list[Block]:
         with suppress(ReplayError):  # an agent that does not repeat itself has no replay
             reel = develop(match.play_again(matchup, job.schedule.referee), matchup)
             job.run.write(path := f"replays/{name}.html", replay_page(match, reel))
-            rows.append([f"{name} for {fixture.first.label}", Cell(match.title, link=path), match.outcome])
-    return [Table("Replays", ["", "match", ""], rows, text_columns=3)] if rows else []
+            rows.append([f"{name} for {fixture.first.label}", Cell(match.title, link=path), f"{margin:+.2f}"])
+    return [Table("Replays", ["", "match", "its margin"], rows, text_columns=2)] if rows else []

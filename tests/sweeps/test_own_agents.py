@@ -12,6 +12,7 @@ from support import ROOT, all_ended, launched, match_log, wait_until
 
 from tiltyard import sweeps
 from tiltyard.sim.game import load_game
+from tiltyard.sim.kernel import cache_folder
 from tiltyard.sim.match import FORFEIT
 from tiltyard.sweeps.guard import UNPLAYED, Referee
 from tiltyard.sweeps.spec import entrant, venue
@@ -139,19 +140,7 @@ def write_bot(folder, order):
 def test_files_beside_an_agent_are_pinned_kept_apart_and_sent_to_workers(home, tmp_path):
     write_bot(tmp_path / "a", "charge")
     write_bot(tmp_path / "b", "idle")
-    arguments = [
-        "--agent",
-        "a/bot.py:bot",
-        "--agent",
-        "b/bot.py:bot",
-        "--scenario",
-        "1v1",
-        "--pairs",
-        "2",
-        "--name",
-        "pinned",
-    ]
-    spec = {"agents": arguments[1:4:2], "scenarios": ["1v1"], "pairs": 2}
+    spec = {"agents": ["a/bot.py:bot", "b/bot.py:bot"], "scenarios": ["1v1"], "pairs": 2}
     result = sweeps.tournament(spec, name="pinned")
     assert [(row.agent, row.score) for row in result.leaderboard] == [("a/bot.py:bot", 1), ("b/bot.py:bot", 0)]
     assert {path.name for path in (result.folder / "files").rglob("*.*")} == {
@@ -168,9 +157,7 @@ def test_files_beside_an_agent_are_pinned_kept_apart_and_sent_to_workers(home, t
     assert "a/bot.py:bot won" in sweeps.replay("pinned").outcome
 
 
-def test_workers_that_share_no_folder_with_the_driver_get_the_files(home, tmp_path):
-    import ray
-
+def test_workers_that_share_no_folder_with_the_driver_get_the_files(home, tmp_path, cluster_address):
     write_bot(tmp_path / "far", f"never seen before: {os.urandom(8).hex()}")
     arguments = (
         "--agent",
@@ -185,14 +172,10 @@ def test_workers_that_share_no_folder_with_the_driver_get_the_files(home, tmp_pa
         1,
     )
     # The driver's cache shares the compiled games with the workers', but none of the users' files.
-    from tiltyard.sim.kernel import cache_folder
-
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / cache_folder().name).symlink_to(cache_folder())
     environment = {"TILTYARD_CACHE": str(tmp_path / "cache"), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    with launched(
-        "tournament", *arguments, "--address", ray.get_runtime_context().gcs_address, **environment
-    ) as process:
+    with launched("tournament", *arguments, "--address", cluster_address, **environment) as process:
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert "2-0-0" in output
@@ -225,7 +208,8 @@ def test_a_package_can_register_an_agent(tmp_path):
         ("FILES = ['model.pt']\n", "bot.py:bot", "no file matches 'model.pt'"),
         ("@python_agent('skirmish')\ndef bot(turn): pass\n", "bot.py:bott", "Did you mean 'bot'?"),
         ("@python_agent('empire')\ndef bot(turn): pass\n", "bot.py:bot", "plays empire, not skirmish"),
-        ("@compiled_agent('skirmish')\ndef bot(turn):\n    turn.state.hq\n", "bot.py:bot", 'File "bot.py", line 4'),
+        ("@compiled_agent('skirmish')\ndef bot(turn):\n    turn.state.hq\n", "bot.py:bot", "a field 'hq'"),
+        ("@compiled_agent('skirmish')\ndef bot(turn):\n    open('log')\n", "bot.py:bot", 'File "bot.py", line 4'),
     ],
 )
 def test_an_agent_that_cannot_start_is_refused_before_play(tiltyard, source, name, message):

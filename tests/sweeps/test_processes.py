@@ -101,11 +101,8 @@ def test_a_local_run_listens_on_loopback_and_contacts_nothing_else(tmp_path):
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-def test_a_cluster_given_by_address_plays_the_same_matches(home):
-    import ray
-
-    address = ray.get_runtime_context().gcs_address
-    arguments = ("tournament", "--pairs", 5, "--address", address, "--json")
+def test_a_cluster_given_by_address_plays_the_same_matches(home, cluster_address):
+    arguments = ("tournament", "--pairs", 5, "--address", cluster_address, "--json")
     with launched(*arguments, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0") as process:
         output, errors = process.communicate()
     assert process.returncode == 0, errors

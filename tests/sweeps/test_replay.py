@@ -41,6 +41,20 @@ def test_every_two_player_game_can_be_drawn(name):
     assert any(shape[0] == LINE for picture in reel.pictures for shape in picture.shapes)
 
 
+def test_a_marching_formation_stands_on_its_marked_slots():
+    reel = develop(*filmed("battle", "formation", "line", "50v50(sheep=0)"))
+
+    def centres(shapes):
+        return np.array([complex(shape[2] + shape[4], shape[3] + shape[5]) / 2 for shape in shapes])
+
+    def typical_gap(picture):
+        marines = centres(shape for shape in picture.shapes if shape[:2] == [DISC, 0])
+        return np.median(abs(marines[:, None] - centres(picture.overlay)).min(axis=1))
+
+    assert len(reel.pictures[0].overlay) == 50
+    assert min(map(typical_gap, reel.pictures[:100])) < 10 < typical_gap(reel.pictures[0])
+
+
 def test_a_skirmish_shows_a_shot_exactly_where_hit_points_fall():
     film, _ = filmed("skirmish", "attack-nearest", "focus-fire", "archer-ambush")
     scene, states = load_game("skirmish").scene(film), film.states
