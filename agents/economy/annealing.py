@@ -13,25 +13,27 @@ from .search import MAX_CHAINS, SEARCH, accept, adopt, evaluate, hand_in, open_s
 
 
 class AnnealerParameters(Parameters):
-    evaluations: int = Field(450_000, gt=99, le=10**9)
+    """From `temperature` to `haste`, the defaults are what examples/annealing-sweep.yaml finds."""
+
+    evaluations: int = Field(400_000, gt=99, le=10**9)
     """Orders to evaluate. A budget, so it is not in the default search space."""
-    temperature: float = Field(0.2, ge=0.02, le=2)
+    temperature: float = Field(0.071, ge=0.02, le=2)
     """At the start of each round, as a multiple of the order's value for each action."""
-    cooling: float = Field(0.975, ge=0.8, le=1)
+    cooling: float = Field(0.912, ge=0.8, le=1)
     """The factor on the temperature after each plateau."""
-    plateau: float = Field(0.02, ge=0.005, le=0.1)
+    plateau: float = Field(0.053, ge=0.01, le=0.1)
     """The share of a chain's evaluations in a round that it spends at one temperature."""
-    insert: float = Field(0.5, ge=0.05, le=1)
+    insert: float = Field(1, ge=0.05, le=1)
     """Weight of the move that adds an action."""
-    delete: float = Field(0.3, ge=0.05, le=1)
+    delete: float = Field(0.34, ge=0.05, le=1)
     """Weight of the move that removes one."""
-    replace: float = Field(0.3, ge=0, le=1)
+    replace: float = Field(0.86, ge=0, le=1)
     """Weight of the move that replaces one."""
-    swap: float = Field(0.3, ge=0, le=1)
+    swap: float = Field(0.59, ge=0, le=1)
     """Weight of the move that exchanges two."""
-    shift: float = Field(0.6, ge=0, le=1)
+    shift: float = Field(0.89, ge=0, le=1)
     """Weight of the move that takes one to another place."""
-    haste: float = Field(0.8, ge=0, le=2)
+    haste: float = Field(0.38, ge=0, le=2)
     """Credit for time to spare, which leads the search from one whole unit to the next."""
     chains: int = Field(16, ge=1, le=MAX_CHAINS)
     """Chains in the first round."""
@@ -43,6 +45,8 @@ _SETTINGS = AnnealerParameters.dtype()
 _ACCEPTANCE, _PARENT, _LEADERS, _MUTATION, _GENE = range(1, 6)  # what the dice are for; moves have purpose 0
 _FRESH_SHARE = 0.25  # of the drafts, which have no parent
 _MUTATIONS = 3  # genes drawn afresh in a child, on average
+# A short order is settled long before the budget is spent, so it gets several races, each from new drafts.
+_LEAST_EFFORT, _EFFORT_PER_PAIR = 100_000, 40  # evaluations for a race: at least, and for each pair of actions
 _QUANTILES = 1024
 # Metropolis accepts a loss below the temperature times an exponential variate. Rounded, to be the same everywhere.
 _EXPONENTIAL = -np.log((np.arange(_QUANTILES) + 0.5) / _QUANTILES).round(4)
@@ -54,39 +58,51 @@ def annealer(
 ) -> None:
     search: Record = memory.view(SEARCH)[0]
     settings: Record = params.view(_SETTINGS)[0]
-    budget = int(settings.evaluations)
     open_search(search, world)
+    budget = int(settings.evaluations)
     if world.draft.length > 0:
         search.chains[0].order, search.chain_count = world.draft, 1
-    else:
-        _breed_drafts(search, world, settings, key)
-    chains, rounds = min(search.chain_count, int(settings.chains)), 1
-    while 1 << rounds - 1 < chains:
-        rounds += 1
-    for rounds_left in range(rounds, 0, -1):
-        steps = (budget - search.evaluations) // rounds_left // chains
-        for chain in range(chains):
-            _anneal(search, world, settings, key, search.chains[chain], steps)
-            _promote(search, chain)
-        chains = (chains + 1) // 2
+        _race(search, world, settings, key, budget)
+    while search.evaluations < budget:
+        _race(search, world, settings, key, _breed_drafts(search, world, settings, key))
     hand_in(search, world, orders)
     trace(search, budget, True)
 
 
 @inline
-def _breed_drafts(search: Record, world: Record, settings: Record, key: int) -> None:
-    """Fill the chains with the best draft of each niche, best first."""
-    drafts = max(1, int(settings.drafting * settings.evaluations))
-    for number in range(drafts):
+def _breed_drafts(search: Record, world: Record, settings: Record, key: int) -> int:
+    """Fill the chains with the best draft of each niche, best first. Returns the evaluation that ends their race."""
+    begun, search.chain_count = search.evaluations, 0
+    left = int(settings.evaluations) - begun
+    effort = min(left, _LEAST_EFFORT)
+    while search.evaluations < begun + max(1, int(settings.drafting * effort)):
+        number = search.evaluations
         # One draw below another favours the leaders.
         leaders = 1 + below(roll(key, number, 0, _LEADERS), search.chain_count)
         parent = search.chains[below(roll(key, number, 0, _PARENT), leaders)]
+        orphan = number - begun <= _FRESH_SHARE * int(settings.drafting * effort)
         for gene in range(GENES):
-            fresh = number <= _FRESH_SHARE * drafts or below(roll(key, number, gene, _MUTATION), GENES) < _MUTATIONS
+            fresh = orphan or below(roll(key, number, gene, _MUTATION), GENES) < _MUTATIONS
             search.genes[gene] = roll(key, number, gene, _GENE) if fresh else parent.genes[gene]
         niche = draft(search, world, search.genes)
         evaluate(search, world, 0, True)
         _keep_if_best(search, niche, _merit(search, world, settings))
+        races = left // max(_LEAST_EFFORT, _EFFORT_PER_PAIR * search.chains[0].order.length ** 2)
+        effort = left // max(races, 1)
+    return int(max(begun + effort, search.evaluations))
+
+
+@kernel
+def _race(search: Record, world: Record, settings: Record, key: int, end: int) -> None:
+    chains, rounds = min(search.chain_count, int(settings.chains)), 1
+    while 1 << rounds - 1 < chains:
+        rounds += 1
+    for rounds_left in range(rounds, 0, -1):
+        steps = (end - search.evaluations) // rounds_left // chains
+        for chain in range(chains):
+            _anneal(search, world, settings, key, search.chains[chain], steps)
+            _promote(search, chain)
+        chains = (chains + 1) // 2
 
 
 @inline

@@ -16,15 +16,15 @@ from .search import SEARCH, accept, adopt, evaluate, hand_in, open_search, trace
 
 
 class PaperParameters(Parameters):
-    evaluations: int = Field(450_000, gt=99, le=10**9)
+    evaluations: int = Field(400_000, gt=99, le=10**9)
     """The second stopping rule: the most orders to evaluate."""
-    patience: int = Field(200_000, gt=0, le=10**9)
+    patience: int = Field(100_000, gt=0, le=10**9)
     """The first stopping rule: evaluations without a better order."""
     neighbourhood: Literal["swap", "replace", "mixed", "inside"] = "mixed"
     """The paper's (i) to (iv). `inside` mixes swaps with replacements by actions that the order has."""
     swap: float = Field(0.8, ge=0, le=1)
     """The share of swaps in `mixed` and `inside`."""
-    temperature: float = Field(0.005, ge=0.001, le=0.2)
+    temperature: float = Field(0.005, ge=0.001, le=1)
     """At the start, as a share of the first order's value."""
     cooling: float = Field(0.98, ge=0.8, le=1)
     """The factor on the temperature after a plateau."""

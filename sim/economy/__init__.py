@@ -3,7 +3,6 @@
 import re
 
 from ..documents import Document
-from ..errors import InputError
 from ..game import Game
 from ..notation import parse_call
 from ..scenario import Scenario
@@ -18,8 +17,6 @@ class EconomyGame(Game):
         """`terran-800` is short for `terran(seconds=800)`."""
         name, overrides = parse_call(text)
         if timed := _TIMED.fullmatch(name):
-            if "seconds" in overrides:
-                raise InputError(f"{text}: the seconds are given twice.")
             return self.scenario.read(Document(built_in(timed[1]), text), {"seconds": timed[2], **overrides})
         return super().load_scenario(text)
 

@@ -16,7 +16,7 @@ def _split(names: Any) -> Any:
     return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
-Name = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[\w-]*[^\W\d][\w-]*$", max_length=40)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
 Price = Annotated[int, Field(ge=0, le=100_000)]
 Frames = Annotated[int, Field(ge=1, le=100_000)]

@@ -1,14 +1,16 @@
 """A scenario is a race's whole data file, with a deadline and an objective."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..documents import KeyedError, Location, read_document
-from ..errors import unknown
+from ..errors import quoted, unknown
 from ..kernel import Record
 from ..scenario import Scenario
 from .race import Count, Names, Race, Weapon
@@ -16,7 +18,7 @@ from .state import MAX_ORDER
 from .world import lay_out
 
 RACE_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))}
-MAX_SECONDS = 7200
+ARMY_SECONDS = 1800  # the default deadline for a wanted army
 PIXELS_PER_TILE = 32
 
 
@@ -31,27 +33,48 @@ def _overlaid(old: Any, new: Any) -> Any:
     return old | {key: _overlaid(old.get(key), value) for key, value in new.items()}
 
 
-def _read_army(army: Any) -> Any:
-    """`6 dragoon, 2 zealot` is short for a mapping."""
-    if not isinstance(army, str):
-        return army
-    words = army.replace(",", " ").split()
-    if len(words) % 2 or len(set(words[1::2])) < len(words) // 2 or not all(map(str.isdecimal, words[::2])):
-        raise ValueError("write each kind once, after its number: `6 dragoon 2 zealot`.")
-    return dict(zip(words[1::2], words[::2], strict=True))
+def _spell_out(order: Any) -> Any:
+    """`2 probe, pylon` is short for `probe probe pylon`. A list may hold such texts."""
+    parts = [order] if isinstance(order, str) else order
+    if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+        return order
+    words = " ".join(parts).replace(",", " ").split()
+    names: list[str] = []
+    for before, word in pairwise(["", *words, ""]):
+        if before.isdecimal() and (not word or word.isdecimal()):
+            raise ValueError(f"the number {quoted(before)} needs an action after it, as in `4 probe pylon`.")
+        if word and not word.isdecimal():
+            names += [word] * (int(min(float(before), MAX_ORDER + 1)) if before.isdecimal() else 1)
+        if len(names) > MAX_ORDER:
+            raise ValueError(f"over the limit of {MAX_ORDER:,} actions.")
+    return names
+
+
+def _count_up(army: Any) -> Any:
+    names = _spell_out(army)
+    return Counter(names) if isinstance(names, list) and all(isinstance(name, str) for name in names) else army
+
+
+Order = Annotated[tuple[str, ...], BeforeValidator(_spell_out)]
+Army = Annotated[dict[str, Count], BeforeValidator(_count_up)]
+Seconds = Annotated[int, Field(ge=1, le=7200)]
+Income = Literal["saturating", "linear"]
+Objective = Literal["attack", "dps", "mix", "time"]
+Bases = Annotated[int, Field(ge=1, le=16)]
+Walk = Annotated[int, Field(ge=0, le=10_000)]
 
 
 class EconomyScenario(Race, Scenario):
     extends: str | None = None
-    seconds: int = Field(450, ge=1, le=MAX_SECONDS)
+    seconds: Seconds = 450
     """The deadline."""
-    income: Literal["saturating", "linear"] = "saturating"
+    income: Income = "saturating"
     """Whether a base's minerals get crowded."""
-    bases: int = Field(1, ge=1, le=16)
+    bases: Bases = 1
     """Sites with minerals and a geyser. Further town halls stand at home."""
-    walk: int = Field(0, ge=0, le=10_000)
+    walk: Walk = 0
     """Frames that a builder walks to its site."""
-    objective: Literal["attack", "dps", "mix", "time"] = "attack"
+    objective: Objective = "attack"
     """What makes one order better than another."""
     hp_weight: float = Field(0.05, ge=0, le=100)
     """In `mix`, the worth of a hit point, in damage a second."""
@@ -59,9 +82,9 @@ class EconomyScenario(Race, Scenario):
     """In `mix`, the worth of a tile of range."""
     specials: bool = False
     """Whether special weapons count: sieged tanks, scarabs and interceptors."""
-    army: Annotated[dict[str, Count], BeforeValidator(_read_army)] = {}
+    army: Army = {}
     without: Names = ()
-    draft: Names = Field((), max_length=MAX_ORDER)
+    draft: Order = ()
 
     @classmethod
     def locate(cls, key: str, values: Mapping[str, Any]) -> list[str]:
@@ -83,9 +106,11 @@ class EconomyScenario(Race, Scenario):
         whole = [name for name, given in actions.items() if not isinstance(given, dict) or "by" in given]
         for name in actions:
             if name not in whole:
-                hint = "A new action needs `by` and `frames`."
+                hint = "A new action needs `by` and `frames`." + " To change a built-in race, add `extends`." * (
+                    not parent
+                )
                 raise KeyedError(f"{unknown('action', name, whole)} {hint}", "actions", name)
-        return {"objective": "time", **values} if values.get("army") else values
+        return {"objective": "time", "seconds": ARMY_SECONDS, **values} if values.get("army") else values
 
     def _references(self) -> Iterator[tuple[str, Location]]:
         yield from super()._references()

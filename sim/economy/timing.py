@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -32,10 +33,16 @@ class Timing:
 
 def check_order(scenario: EconomyScenario, order: Sequence[str]) -> None:
     if len(order) > MAX_ORDER:
-        raise InputError(f"order: {len(order):,} actions are over the limit of {MAX_ORDER:,}.")
+        raise InputError(f"over the limit of {MAX_ORDER:,} actions.")
     for name in order:
         if name not in scenario.actions:
-            raise InputError(f"order: {unknown('action', name, scenario.actions)}")
+            raise InputError(unknown("action", name, scenario.actions))
+
+
+def written_order(order: Sequence[str]) -> str:
+    """The short form: `4 probe, pylon`."""
+    runs = ((name, len(list(repeats))) for name, repeats in groupby(order))
+    return ", ".join(name if times == 1 else f"{times} {name}" for name, times in runs)
 
 
 def time_order(scenario: EconomyScenario, order: Sequence[str]) -> Timing:

@@ -70,11 +70,11 @@ def test_a_bad_file_is_refused_by_name(old, new, message):
     [
         ("teran-450", "Did you mean 'terran'"),
         ("terran-0", "seconds"),
-        ("terran-450(seconds=800)", "given twice"),
         ("terran(marin.minerals=1)", "Did you mean 'marine'"),
         ("terran(income=flat)", "'saturating' or 'linear'"),
         ("terran(objective=time)", "an `army` goes with the objective `time`"),
-        ("terran(army=marine)", "after its number"),
+        ("terran(army=marine 2)", "needs an action after it"),
+        ("terran(draft=99999999999 scv)", "over the limit of 1,024"),
         ("terran(army=2 firebat, without=academy)", "firebat cannot be built without academy"),
         ("terran(without=barracks)", "every order is worth 0"),
         ("terran(draft=scv zealot)", "draft: unknown action 'zealot'"),
