@@ -1,0 +1,1 @@
+"""What `plan`, `balance` and the study `planner` share."""
