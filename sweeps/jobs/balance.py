@@ -98,7 +98,7 @@ def balance(
         "free": given.model_dump(mode="json", exclude_unset=True).get("free", {}),
     }
     with start_job(
-        "balance", resolved, options, GAME, [race.copy for race in written], all_but("runs", "trials")
+        "balance", resolved, options, GAME, [entrant.copy, *(race.copy for race in written)], all_but("runs", "trials")
     ) as job:
         survey = Survey(job.schedule, entrant, given.seconds, given.seed, "balance", given.runs)
         strengths = survey.strengths(list(chosen.values()), "Annealing")

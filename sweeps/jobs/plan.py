@@ -70,6 +70,9 @@ def plan(
         written = venue(GAME, given.race, source.folder("race"))
     chosen = _under_conditions(source, given, written)
     (entrant,) = source.entrants(GAME, "agent", [given.agent])
+    if not entrant.player.built_in:
+        message = "plan takes annealer or paper-annealer. Measure your own agent with balance or sweep."
+        raise source.document.error(message, "agent")
     resolved = given.model_dump(mode="json", exclude_none=True) | {
         "race": written.resolved(),
         "agent": entrant.resolved(),
@@ -110,8 +113,6 @@ class _Restart:
         (result,) = table.play(seat, seat, self.fixture.seeds(range(self.number, self.number + 1)))
         order = [names[index] for index in table.state.order.actions[: table.state.order.length]]
         found = {"result": result.tolist(), "strength": float(result["margin"]), "order": order}
-        if seat.memory.size != SEARCH.itemsize:  # not one of the annealers
-            return found
         search = seat.memory.view(SEARCH)[0]
         path = search["path"][: search["path_length"]]
         return found | {"path": {name: path[name].tolist() for name in path.dtype.names}}
@@ -143,7 +144,6 @@ def _publish(
     if found:
         low, high = sorted(map(abs, (min(strengths), max(strengths))))
         summary.append(Text(f"Restarts: {len(found)}, reaching {amount(low)} to {amount(high)}."))
-    if found and "path" in found[0]:
         measure = "seconds to the army" if scenario.army else "strength"
         plots.append(convergence([restart["path"] for restart in found], int(np.argmax(strengths)), measure))
     kept = {

@@ -7,6 +7,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from tiltyard.sim.documents import read_document
+from tiltyard.sweeps.jobs.balance import BalanceSpec
+from tiltyard.sweeps.jobs.plan import PlanSpec
+from tiltyard.sweeps.jobs.sweep import SweepSpec
 from tiltyard.sweeps.planning.curves import average, gap, gap_interval
 from tiltyard.sweeps.studies.planner import best_known
 
@@ -81,6 +85,13 @@ def test_balance_says_when_the_freed_values_cannot_close_the_gap(tiltyard, home)
     assert "gap is 33.3%, after a summed change of 4%. That misses" in tiltyard("balance", "spec.yaml").out
 
 
+def test_balance_takes_a_users_agent_and_plan_refuses_it(tiltyard, home):
+    agent = f"--agent={EXAMPLES / 'rush.py'}:rush"
+    result = tiltyard("balance", agent, "--race=terran", "--seconds=200", "--runs=1", "--json").json
+    assert result["curves"][0]["best"] == 3 * 6  # marines at frames 2,116, 2,476 and 2,836
+    assert "plan takes annealer or paper-annealer" in tiltyard("plan", agent).err
+
+
 def test_the_average_leaves_out_runs_below_90_percent_of_the_best():
     strengths = np.array([[[100.0, 90, 89], [0, 0, 0]], [[76, 76, 76], [0, 0, 0]]])
     assert average(strengths).tolist() == [[95, 0], [76, 0]]
@@ -111,6 +122,13 @@ def test_bad_input_is_refused_before_anything_is_written(tiltyard, arguments, sp
     outcome = tiltyard(*arguments, *["spec.yaml"] * bool(spec))
     assert (outcome.status, Path("tiltyard-runs").exists()) == (2, False)
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("name", "spec"), [("plan", PlanSpec), ("balance", BalanceSpec), ("annealing-sweep", SweepSpec)]
+)
+def test_the_example_specs_are_valid(name, spec):
+    assert read_document(EXAMPLES / f"{name}.yaml").validate(spec).agent.agent.startswith("annealer")
 
 
 def test_the_recorded_orders_can_be_carried_out():
