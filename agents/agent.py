@@ -6,9 +6,10 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoints, entry_points
 from types import ModuleType
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
+from pydantic import ValidationInfo, field_validator
 
 from ..sim.documents import Document, Model
 from ..sim.errors import InputError, unknown
@@ -29,7 +30,17 @@ class Parameters(Model):
     @classmethod
     def choices(cls, name: str) -> tuple[Any, ...]:
         annotation = cls.model_fields[name].annotation
-        return (False, True) if annotation is bool else get_args(annotation)
+        return (False, True) if annotation is bool else get_args(annotation) * (get_origin(annotation) is Literal)
+
+    @classmethod
+    def kind(cls, name: str) -> Any:
+        return type(choices[0]) if (choices := cls.choices(name)) else cls.model_fields[name].annotation
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choice_from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        """Users' values arrive as text, which pydantic does not match to a Literal of numbers."""
+        return next((choice for choice in cls.choices(info.field_name or "") if str(choice) == value), value)
 
     @classmethod
     def bounds(cls, name: str) -> tuple[float, float] | None:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from ..sim.errors import InputError
 
 if TYPE_CHECKING:
+    from .jobs.balance import balance
     from .jobs.bench import bench
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.duel import duel
     from .jobs.list import list
+    from .jobs.plan import plan
     from .jobs.rate import rate
     from .jobs.replay import replay
     from .jobs.resume import resume
@@ -25,11 +27,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "balance",
     "bench",
     "check",
     "compare",
     "duel",
     "list",
+    "plan",
     "rate",
     "replay",
     "resume",

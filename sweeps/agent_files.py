@@ -77,7 +77,10 @@ def _needs(file: Path, source: bytes, folder: Path) -> Iterator[Path]:
                     yield from _beside(alias.name, folder)
             case ast.ImportFrom(module=str(module), level=0):
                 yield from _beside(module, folder)
-            case ast.Assign(targets=[ast.Name(id="FILES")], value=value) if node in tree.body:
+            case (
+                ast.Assign(targets=[ast.Name(id="FILES")], value=value)
+                | ast.AnnAssign(target=ast.Name(id="FILES"), value=ast.expr() as value)
+            ) if node in tree.body:
                 yield from _listed(file, value)
 
 
@@ -88,7 +91,10 @@ def _beside(module: str, folder: Path) -> list[Path]:
         return sorted((folder / top).rglob("*.py"))
     if (folder / f"{top}.py").exists():
         return [folder / f"{top}.py"]
-    return [] if top in sys.modules or find_spec(top) else sorted((folder / top).rglob("*.py"))
+    spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
+    places = [Path(place).resolve() for place in spec.submodule_search_locations or ()] if spec else []
+    installed = spec is not None and (folder / top).resolve() not in places
+    return [] if installed else sorted((folder / top).rglob("*.py"))
 
 
 def _listed(file: Path, value: ast.expr) -> Iterator[Path]:
@@ -98,6 +104,10 @@ def _listed(file: Path, value: ast.expr) -> Iterator[Path]:
         pattern = entry.value if isinstance(entry, ast.Constant) else None
         if not isinstance(pattern, str) or not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
             raise InputError(f"{place}: list quoted paths within the agent's folder.")
-        if not (files := sorted(filter(Path.is_file, file.parent.glob(pattern)))):
+        try:
+            files = sorted(filter(Path.is_file, file.parent.glob(pattern)))
+        except ValueError as error:
+            raise InputError(f"{place}: {error}.") from None
+        if not files:
             raise InputError(f"{place}: no file matches {pattern!r}.")
         yield from files

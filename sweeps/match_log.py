@@ -194,6 +194,12 @@ class MatchLog:
                     return True
         return False
 
+    def repeats(self, series: Series, pairs: int) -> bool:
+        """Whether a series' first pairs all ended alike, as they do when the seed has no effect."""
+        return pairs > 1 and not any(
+            np.ptp(self.for_first(series, name, pairs)) for name in ("ticks", "margin", "score")
+        )
+
     def for_first(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
         """The first agent's mean `score`, `margin` or `ticks` in each of the first pairs; NaN if not stored."""
         values = np.full((pairs, series.sides), np.nan)

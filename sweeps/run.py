@@ -101,6 +101,13 @@ def all_but(*growing: str) -> Change:
     return change
 
 
+def more_pairs_or_agents(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    before, after = ({entry["name"]: entry for entry in spec["agents"]} for spec in (old, new))
+    if missing := before.keys() - after.keys():
+        return f"agents: {min(missing)!r} is missing"
+    return all_but("pairs")({**old, "agents": before}, {**new, "agents": {label: after[label] for label in before}})
+
+
 def _difference(before: Any, after: Any) -> str:
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         return _difference(*next((old, new) for old, new in zip(before, after, strict=True) if old != new))

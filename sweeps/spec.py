@@ -103,8 +103,11 @@ class Venue:
             scenario = game.scenario.read(parse_document(self.copy.files[0][1], self.copy.files[0][0]), merged)
         else:
             scenario = game.load_scenario(written)
-        plain_label = self.label.rpartition("(")[0] or self.label
-        return replace(self, label=format_call(plain_label, merged), written=written, scenario=scenario)
+        # A label that only spells out the old overrides gives way to one that spells out the new.
+        stem = self.label.partition("(")[0]
+        spelt_out = own and self.label == format_call(stem, own) and own.keys() <= overrides.keys()
+        label = format_call(stem if spelt_out else self.label, overrides)
+        return replace(self, label=label, written=written, scenario=scenario)
 
 
 def is_yaml(name: str) -> bool:

@@ -11,6 +11,8 @@ from numpy.typing import DTypeLike
 from ...sim.kernel import Record
 from ..agent import Parameters
 
+FIELD_TYPES = {bool: "?", int: "i8", float: "f8", str: "U256"}
+
 
 class Turn(NamedTuple):
     """All that an agent sees. It holds copies: only `orders` and `memory` have any effect when written."""
@@ -59,6 +61,9 @@ def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: b
         raise TypeError('name the game, as in @compiled_agent("skirmish")')
     if not (isinstance(parameters, type) and issubclass(parameters, Parameters)):
         raise TypeError("the parameters must be a subclass of Parameters")
+    for name, field in parameters.model_fields.items():
+        if parameters.kind(name) not in FIELD_TYPES or field.is_required():
+            raise TypeError(f"the parameter {name} must be a bool, int, float, str or Literal, with a default")
     fields = None if memory is None else np.dtype(memory, align=True)
     if fields is not None and (not fields.names or fields.hasobject):
         raise TypeError('memory must list fields of numbers, as in [("target", "i8", 32)]')

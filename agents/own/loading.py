@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 import traceback
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -41,7 +42,8 @@ def load_own(name: str) -> Loaded:
     path, _, function = name.rpartition(":")
     file = cache_root() / path
     try:
-        found = vars(_import_apart(file)) if path else {function: registered()[name].load()}
+        with redirect_stdout(sys.stderr):  # standard output may be JSON
+            found = vars(_import_apart(file)) if path else {function: registered()[name].load()}
     except (Exception, SystemExit) as error:
         raise InputError(f"{file.name if path else name} cannot be imported:\n{users_traceback(error)}") from None
     agents = {key: value for key, value in found.items() if isinstance(value, Declaration)}

@@ -12,18 +12,16 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from ...sim.errors import InputError
 from ...sim.game import load_game
 from ...sim.kernel import Record, compile_with
 from ...sim.match import Bytes, Decide, Params, Seat
 from ..agent import Agent, Parameters
-from .declaration import Declaration, Turn
-from .views import view
+from .declaration import FIELD_TYPES, Declaration, Turn
+from .views import view, widen
 
 # A helper such as `attack` checks no bounds, so a wrong unit number writes past the orders, into this.
 _SPARE_BYTES = 1024
 _NOTHING = np.dtype([("unused", "i8")], align=True)
-_FIELD_TYPES = {bool: "?", int: "i8", float: "f8", str: "U256"}
 _HANDLE = np.dtype([("handle", "i8")], align=True)
 
 _python_seats: list[Callable[[int, int, bool], None]] = []
@@ -73,12 +71,7 @@ def own_agent(declaration: Declaration, name: str, digest: str) -> OwnAgent:
 
 
 def _typed_record(parameters: type[Parameters]) -> np.dtype[np.void]:
-    fields = []
-    for name, field in parameters.model_fields.items():
-        kind = type(choices[0]) if (choices := parameters.choices(name)) else field.annotation
-        if kind not in _FIELD_TYPES:
-            raise InputError(f"{name}: a compiled agent's parameter is a bool, int, float, str or Literal.")
-        fields.append((name, _FIELD_TYPES[kind]))
+    fields = [(name, FIELD_TYPES[parameters.kind(name)]) for name in parameters.model_fields]
     return np.dtype(fields, align=True) if fields else _NOTHING
 
 
@@ -128,10 +121,13 @@ def _python_caller(
     declaration: Declaration, parameters: Parameters, private: Record
 ) -> Callable[[int, int, bool], None]:
     state, world, orders = (view(private[part]) for part in ("state", "world", "orders"))
+    refresh_state, refresh_world = widen(state), widen(world)
     memory = {} if declaration.memory is None else private["memory"].view(np.recarray)[0]
 
     def call(side: int, key: int, first: bool) -> None:
+        refresh_state()
         if first:
+            refresh_world()
             random.seed(key)
             np.random.seed(key)
             if torch := sys.modules.get("torch"):

@@ -1,5 +1,6 @@
 """Records for plain-Python agents. They read like NumPy's and pass to kernels, but a field costs 30 ns and not 3 µs."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -31,3 +32,24 @@ def _view_type(dtype: np.dtype[np.void]) -> Any:
 
     scalars = {name: scalar(f"_{name}") for name in dtype.names or () if not dtype[name].shape}
     return type("View", (), {"_numba_type_": numba.from_dtype(dtype), **scalars})
+
+
+def widen(viewed: Record) -> Callable[[], None]:
+    """Replace a view's arrays of small integers with 64-bit copies, and return what brings those up to date.
+
+    Compiled code widens as it computes. NumPy does not: in eight bits, the square of 14 is -60.
+    """
+    narrow = {
+        name: field
+        for name, field in vars(viewed).items()
+        if isinstance(field, np.ndarray) and name[0] != "_" and field.dtype.kind in "iu" and field.itemsize < 8
+    }
+    pairs = [(field.astype(np.int64), field) for field in narrow.values()]
+    for name, (wide, _) in zip(narrow, pairs, strict=True):
+        setattr(viewed, name, wide)
+
+    def refresh() -> None:
+        for wide, field in pairs:
+            wide[...] = field
+
+    return refresh

@@ -5,6 +5,8 @@ from ..kernel import Record, inline, kernel
 from . import tiles
 from .state import ARMY_SIZE, KIND, MAX_TYPES, MAX_UNITS, NEVER, PLACE, ROCK, SLOT
 
+_ATTEMPTS_PER_ROCK = 8
+
 
 @kernel
 def deploy(state: Record, world: Record, seed: int) -> None:
@@ -39,7 +41,8 @@ def draw_world(world: Record, scratch: Record, seed: int) -> None:
     while True:
         for line in range(world.height):
             world.ground[line + 1] = tiles.span(0, world.width - 1)
-        for rock in range(world.rock_pairs):
+        # Where rocks nearly always cut the map in two, fewer and fewer are thrown.
+        for rock in range(world.rock_pairs - attempt // _ATTEMPTS_PER_ROCK):
             y, x = divmod(below(roll(seed, attempt, rock, ROCK), world.width * world.height), world.width)
             if not tiles.holds(taken, x, y):
                 tiles.remove(world.ground, x, y)

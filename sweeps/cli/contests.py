@@ -61,11 +61,20 @@ def sweep(
     scenarios: Scenarios = None,
     trials: Annotated[int | None, Option(help="Default: 100.")] = None,
     pairs: Annotated[int | None, Option(help="Seeds for each trial, opponent and scenario. Default: 16.")] = None,
+    timeout: Timeout = None,
     **options: Any,
 ) -> Any:
     """Search an agent's parameters, and confirm the gain on unseen seeds."""
     return jobs.sweep(
-        spec, game=game, agent=agent, opponents=opponents, scenarios=scenarios, trials=trials, pairs=pairs, **options
+        spec,
+        game=game,
+        agent=agent,
+        opponents=opponents,
+        scenarios=scenarios,
+        trials=trials,
+        pairs=pairs,
+        timeout=timeout,
+        **options,
     )
 
 

@@ -15,7 +15,7 @@ from ..spec import USUAL_TIMEOUT, Scenarios, Spec, Timeout, WrittenAgent, pinned
 from ..tabletop import Matchup
 
 _SEEDS = 3
-_TIMING_SECONDS = 0.3
+_TIMING_SECONDS = 0.5
 
 
 class CheckSpec(Model):

@@ -19,7 +19,7 @@ from ..options import Options
 from ..report.blocks import Block, Cell, Note, Plot, Table
 from ..report.exports import to_csv
 from ..report.standings import estimate_cell, score_cell
-from ..run import all_but
+from ..run import more_pairs_or_agents
 from ..spec import (
     MAX_SCENARIOS,
     USUAL_TIMEOUT,
@@ -94,23 +94,28 @@ def compare(
     source = Spec(spec, **flags, scenarios=None if spec else scenarios)
     given = source.document.validate(CompareSpec)
     played = source.game(given.game, players=2)
-    entries, curves = [], []
+    entries: dict[str, ScenarioEntry] = {}
+    curves, first_points = [], []
     for index, entry in enumerate(given.scenarios):
         with source.blaming("scenarios", index):
             points, curve = _expand(entry)
-        entries += [point for point in points if point not in entries]
+        for point in points:
+            entries.setdefault(point.scenario, point)
+        first_points.append([*entries].index(points[0].scenario))
         curves += [curve] if curve else []
     if len(entries) > MAX_SCENARIOS:
         raise source.document.error(f"with their ranges these are over the limit of {MAX_SCENARIOS}.", "scenarios")
-    venues = source.venues(played, entries, shared_seeds="compare")
+    venues = source.venues(played, [*entries.values()], shared_seeds="compare")
     entrants = source.entrants(played, "agents", given.agents or played.default_agents[:_USUAL_AGENTS])
     seeds = given.pairs or 2 * played.default_pairs
     resolved = given.model_dump() | {
-        "scenarios": [_resolved(entry, venues[entries.index(_expand(entry)[0][0])]) for entry in given.scenarios],
+        "scenarios": [
+            _resolved(entry, venues[first]) for entry, first in zip(given.scenarios, first_points, strict=True)
+        ],
         "agents": [entrant.resolved() for entrant in entrants],
         "pairs": seeds,
     }
-    with start_job("compare", resolved, options, played, source.copies, all_but("pairs")) as job:
+    with start_job("compare", resolved, options, played, source.copies, more_pairs_or_agents) as job:
         grid = [
             [Fixture(venue, who, who, given.seed, "compare", swap_sides=False) for venue in venues] for who in entrants
         ]

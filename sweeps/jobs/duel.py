@@ -101,7 +101,7 @@ def duel(
         _play(job.schedule, fixtures, test_run)
         counts, llr = test_run.counts, test_run.path[-1][1]
         elo, notes = pentanomial_elo(counts), []
-        if _all_alike(job.schedule, fixtures, sum(counts) // len(venues)):
+        if all(job.schedule.log.repeats(fixture.series, sum(counts) // len(venues)) for fixture in fixtures):
             once = pentanomial_elo([count * len(venues) // sum(counts) for count in counts])
             elo = Estimate(elo.value, min(once.low or 0, elo.value), max(once.high or 0, elo.value))
             notes = [Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario.")]
@@ -164,11 +164,6 @@ def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest)
             scores = np.array([schedule.log.for_first(fixture.series, "score", ahead[-1]) for fixture in fixtures])
             if any(test.look(scores[:, :look]) for look in ahead):
                 return
-
-
-def _all_alike(schedule: Schedule, fixtures: Sequence[Fixture], pairs: int) -> bool:
-    columns = (schedule.log.for_first(f.series, name, pairs) for f in fixtures for name in ("score", "margin", "ticks"))
-    return pairs > 1 and not any(np.ptp(column) for column in columns)
 
 
 def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> list[Block]:

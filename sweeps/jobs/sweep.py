@@ -6,6 +6,7 @@ from optuna.trial import TrialState
 from pydantic import BaseModel, Field
 
 from ...sim.documents import Model
+from ...sim.errors import InputError
 from ...sim.game import Game
 from ..files import to_yaml
 from ..job import Job, JobResult, start_job
@@ -19,7 +20,18 @@ from ..search.objective import Measure, Objective
 from ..search.optimiser import Optimiser, Sampler
 from ..search.space import Space, WrittenDimension, build_space
 from ..search.trials import Search, Trial
-from ..spec import MAX_AGENTS, USUAL_TIMEOUT, OneOrMore, Scenarios, Seed, Spec, SpecSource, Timeout, WrittenAgent
+from ..spec import (
+    MAX_AGENTS,
+    USUAL_TIMEOUT,
+    Entrant,
+    OneOrMore,
+    Scenarios,
+    Seed,
+    Spec,
+    SpecSource,
+    Timeout,
+    WrittenAgent,
+)
 from ..tracking import Entry
 
 MAX_TRIALS = 50_000
@@ -81,16 +93,19 @@ def sweep(
     scenarios: Sequence[str | Mapping[str, str]] | None = None,
     trials: int | None = None,
     pairs: int | None = None,
+    timeout: float | None = None,
     **options: Unpack[Options],
 ) -> SweepResult:
     """Search an agent's parameters, and measure the gain on seeds the search never saw. Arguments override the spec."""
     flags = {"game": game, "agent": agent, "opponents": opponents, "scenarios": scenarios, "trials": trials}
-    source = Spec(spec, **flags, pairs=pairs, seed=options.get("seed"))
+    source = Spec(spec, **flags, pairs=pairs, timeout=timeout, seed=options.get("seed"))
     given = source.document.validate(SweepSpec)
     played = source.game(given.game)
     objective = _objective(source, given, played)
     space = build_space(source, objective, given.space)
     with source.blaming("space"):
+        if len({venue.label for venue in objective.candidate("", space.start).venues}) < len(objective.venues):
+            raise InputError("with the searched values, two of the scenarios become the same.")
         most = min(len(space.grid(given.seed)) + 1, MAX_TRIALS) if given.sampler == "grid" else None
     given = given.model_copy(
         update={
@@ -99,13 +114,13 @@ def sweep(
         }
     )
     resolved = given.model_dump(mode="json") | {
-        "agent": {"agent": objective.player.agent, "params": objective.player.parameters.model_dump(mode="json")},
+        "agent": Entrant("agent", objective.player).resolved(),
         "opponents": [opponent.resolved() for opponent in objective.opponents],
         "scenarios": [venue.resolved() for venue in objective.venues],
         "space": space.resolved(),
         "objective": objective.measure,
     }
-    with start_job("sweep", resolved, options, played, source.copies, all_but("trials", "holdout_pairs")) as job:
+    with start_job("sweep", resolved, options, played, source.copies, _change) as job:
         return _run(job, given, objective, space)
 
 
@@ -189,8 +204,23 @@ def _entry(measure: str, trial: Trial) -> Entry:
 
 def _save_best(job: Job, objective: Objective, chosen: Finalist) -> Best:
     player, venues = chosen.candidate.entrant.player, chosen.candidate.venues
-    scenarios = [venue.label for venue in venues]
+    scenarios = [venue.written for venue in venues]
     saved = {"game": player.game, "agent": player.agent, "params": player.parameters.model_dump(mode="json")}
     job.run.write("best.yaml", to_yaml(saved | ({"scenarios": scenarios} if venues != objective.venues else {})))
-    written = f"{job.run.folder}/{player}" if player.agent.startswith("files/") else str(player)
-    return Best(agent=written, params=chosen.trial.params, trial=chosen.trial.number, scenarios=scenarios)
+    return Best(
+        agent=_usable(job, str(player)),
+        params=chosen.trial.params,
+        trial=chosen.trial.number,
+        scenarios=[_usable(job, written) for written in scenarios],
+    )
+
+
+def _usable(job: Job, written: str) -> str:
+    """From any working folder, also where it names one of the run's files."""
+    return f"{job.run.folder}/{written}" if written.startswith("files/") else written
+
+
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    # The samplers draw in the order of the space.
+    reordered = "space: its keys are in another order" if [*old["space"]] != [*new["space"]] else None
+    return all_but("trials", "pick_pairs", "holdout_pairs")(old, new) or reordered

@@ -9,7 +9,7 @@ from ..options import Options
 from ..ranking import RankingResult, publish_ranking
 from ..replays.telling import telling_matches
 from ..round_robin import RoundRobin, meet
-from ..run import all_but
+from ..run import more_pairs_or_agents
 from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Spec, SpecSource, Timeout
 
 MAX_FIXTURES = 500_000
@@ -97,12 +97,8 @@ def _pairings(labels: Sequence[str], challengers: Sequence[str]) -> set[tuple[st
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     """More pairs and more agents are fine, as long as every pairing stays."""
-    before, after = ({entry["name"]: entry for entry in spec["agents"]} for spec in (old, new))
-    if missing := before.keys() - after.keys():
-        return f"agents: {min(missing)!r} is missing"
-    if dropped := _pairings([*before], old["challengers"]) - _pairings([*after], new["challengers"]):
+    before, after = (_pairings([entry["name"] for entry in spec["agents"]], spec["challengers"]) for spec in (old, new))
+    fault = more_pairs_or_agents(old, {**new, "challengers": old["challengers"]})
+    if not fault and (dropped := before - after):
         return "challengers: {!r} would no longer meet {!r}".format(*min(dropped))
-    kept = {label: after[label] for label in before}
-    return all_but("pairs")(
-        {**old, "agents": before, "challengers": None}, {**new, "agents": kept, "challengers": None}
-    )
+    return fault

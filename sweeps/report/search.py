@@ -43,8 +43,10 @@ def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: st
         ["gain", estimate_cell(gain, form)],
     ]
     blocks: list[Block] = [Table(f"Holdout: {pairs:,} seeds a scenario that the search never saw", ["", measure], rows)]
-    if gain.low is None or gain.low <= 0:
-        worse = gain.high is not None and gain.high < 0
+    if holdout.repeated:
+        blocks.append(Note("Every seed gave the same matches, so this rests on one seed for each scenario."))
+    if (gain.value if gain.low is None else gain.low) <= 0:
+        worse = (gain.value if gain.high is None else gain.high) < 0
         blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
     varied = [new.label for new, old in zip(holdout.chosen.venues, objective.venues, strict=True) if new != old]
     return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
@@ -53,6 +55,7 @@ def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: st
 def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:
     columns = ["score", "margin"] if objective.opponents or objective.measure == "fairness" else ["margin"]
     sides = {"best": holdout.chosen, "default": holdout.default}
+    pairs = 1 if holdout.repeated else pairs
     results = {
         (title, column): objective.results(log, candidate, "holdout", pairs, column)
         for column in columns

@@ -30,6 +30,7 @@ class Holdout:
     chosen_value: Estimate
     default_value: Estimate
     gain: Estimate
+    repeated: bool  # every seed gave the same matches
 
 
 def estimate(measure: str, samples: Floats) -> Estimate:
@@ -52,11 +53,13 @@ def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most
     for _, candidate in best.values():
         objective.request(schedule, candidate, "pick", range(pairs))
     schedule.play_all("Picking")
+    # As in the search: a forfeit's margin of zero would outrank an honest loss.
+    sound = [entry for entry in best.values() if not objective.forfeits(schedule.log, entry[1], "pick", pairs)]
     finalists = [
         Finalist(
             trial, candidate, estimate(objective.measure, objective.samples(schedule.log, candidate, "pick", pairs))
         )
-        for trial, candidate in best.values()
+        for trial, candidate in sound or best.values()
     ]
     return sorted(finalists, key=lambda finalist: (-finalist.value.value, finalist.trial.number))
 
@@ -67,10 +70,13 @@ def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs:
     for candidate in candidates:
         objective.request(schedule, candidate, "holdout", range(pairs))
     schedule.play_all("Holdout")
-    samples = [objective.samples(schedule.log, candidate, "holdout", pairs) for candidate in candidates]
-    unseen_step = 0 if objective.measure == "margin" or len(candidates) == 1 else 1
-    gain = mean_of(samples[0] - samples[-1], unseen_step)
-    if gain.low is None and not gain.value:
+    fixtures = [fixture for candidate in candidates for fixture in objective.fixtures(candidate, "holdout")]
+    repeated = all(schedule.log.repeats(fixture.series, pairs) for fixture in fixtures)
+    samples = [
+        objective.samples(schedule.log, candidate, "holdout", 1 if repeated else pairs) for candidate in candidates
+    ]
+    gain = mean_of(samples[0] - samples[-1], unseen_step=0 if objective.measure == "margin" else 1)
+    if len(candidates) == 1 or (gain.low is None and not gain.value):
         gain = Estimate(0, 0, 0)
     values = (estimate(objective.measure, samples[index]) for index in (0, -1))
-    return Holdout(candidates[0], default, next(values), next(values), gain)
+    return Holdout(candidates[0], default, next(values), next(values), gain, repeated)

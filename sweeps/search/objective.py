@@ -58,6 +58,10 @@ class Objective:
         for fixture in self.fixtures(candidate, purpose):
             schedule.add(fixture, pairs)
 
+    def forfeits(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> bool:
+        fixtures = [] if candidate.entrant.player.built_in else self.fixtures(candidate, purpose)
+        return any(log.first_forfeits(fixture.series, pairs) for fixture in fixtures)
+
     def results(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int, column: str) -> Floats:
         """The candidate's score or margin, shaped [scenario, opponent, pair]."""
         means = [log.for_first(fixture.series, column, pairs) for fixture in self.fixtures(candidate, purpose)]

@@ -95,12 +95,10 @@ class Search:
 
     def _judge(self, trial: Trial) -> None:
         assert trial.candidate
-        if not trial.candidate.entrant.player.built_in:
-            fixtures = self._objective.fixtures(trial.candidate, PURPOSE)
-            # A forfeit has a margin of zero, which would outrank an honest loss.
-            if any(self._schedule.log.first_forfeits(fixture.series, trial.pairs) for fixture in fixtures):
-                trial.state, trial.value = TrialState.FAIL, None
-                return
+        # A forfeit has a margin of zero, which would outrank an honest loss.
+        if self._objective.forfeits(self._schedule.log, trial.candidate, PURPOSE, trial.pairs):
+            trial.state, trial.value = TrialState.FAIL, None
+            return
         samples = self._samples(trial)
         trial.value = float(samples.mean())
         if trial.pairs == self._looks[-1]:

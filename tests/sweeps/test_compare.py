@@ -23,6 +23,12 @@ def test_a_change_is_measured_on_shared_seeds(home):
     assert (len(rows), len({row["seed"] for row in rows})) == (9000, 3000)
 
 
+def test_a_baseline_may_lie_on_its_range_and_agents_can_be_added(home):
+    scenarios = ["1v1(melee.hp=20)", "1v1(melee.hp=10..30:10)"]
+    sweeps.compare(scenarios, agents=["focus-fire"], pairs=5, name="grown")
+    assert sweeps.compare(scenarios, agents=["focus-fire", "attack-move"], pairs=6, name="grown").matches == 3 * 2 * 6
+
+
 def test_a_range_over_a_file_gives_a_curve_and_resumes(home, tiltyard):
     Path("bridge.yaml").write_text((ROOT / "examples/bridge.yaml").read_text())
     result = tiltyard(

@@ -42,9 +42,16 @@ def test_both_forms_play_as_the_same_logic_built_in_and_cannot_change_the_match(
 
 @pytest.mark.parametrize("name", ["typed", "typed_in_python"])
 def test_parameters_keep_their_types_and_memory_lasts_one_match(name):
-    results, _ = play(f"sound.py:{name}(mode=charge, patience=7)", "stand-ground", scenario="1v1(side1.melee.hp=1)")
+    results, _ = play(
+        f"sound.py:{name}(mode=charge, patience=7, stride=2)", "stand-ground", scenario="1v1(side1.melee.hp=1)"
+    )
     assert results["ticks"].tolist() == [7 + 4 * 16] * 5
     assert set(play(f"sound.py:{name}", "stand-ground", scenario="1v1(time_limit=200)")[0]["score"]) == {0.5}
+
+
+def test_arithmetic_on_the_state_does_not_overflow_in_plain_python(tmp_path):
+    (tmp_path / "wide.yaml").write_text(f"time_limit: 3\nmap: M{'.' * 39}m\n")
+    assert play("sound.py:geometer", "stand-ground", scenario=str(tmp_path / "wide.yaml"))[1] == {}
 
 
 @pytest.mark.parametrize(
@@ -126,7 +133,8 @@ def write_bot(folder, order):
     source = """
         from tiltyard.agents.own import python_agent
         from tiltyard.sim.grid.state import attack
-        FILES = ["*.txt"]
+        FILES: list[str] = ["*.txt"]
+        print("loading")
 
         @python_agent("skirmish")
         def bot(turn):
@@ -180,6 +188,7 @@ def test_workers_that_share_no_folder_with_the_driver_get_the_files(home, tmp_pa
     assert process.returncode == 0, errors
     assert "2-0-0" in output
     assert "Forfeits" not in output
+    assert "loading" not in output
 
 
 def test_a_package_can_register_an_agent(tmp_path):
@@ -205,6 +214,12 @@ def test_a_package_can_register_an_agent(tmp_path):
         ("import not_installed\n", "bot.py:bot", "No module named 'not_installed'"),
         ("def bot(turn): pass\n", "bot.py:bot", "Mark a function with"),
         ("FILES = ['../secret']\n", "bot.py:bot", "within the agent's folder"),
+        ("FILES = ['**.pt']\n", "bot.py:bot", "line 1: FILES"),
+        (
+            "@python_agent('skirmish', type('P', (Parameters,), {'__annotations__': {'a': list}}))\ndef bot(t): pass",
+            "bot.py:bot",
+            "must be a bool",
+        ),
         ("FILES = ['model.pt']\n", "bot.py:bot", "no file matches 'model.pt'"),
         ("@python_agent('skirmish')\ndef bot(turn): pass\n", "bot.py:bott", "Did you mean 'bot'?"),
         ("@python_agent('empire')\ndef bot(turn): pass\n", "bot.py:bot", "plays empire, not skirmish"),

@@ -145,6 +145,14 @@ def test_a_match_repeated_on_every_seed_counts_as_one_pair():
     assert repeated.leaderboard[0].score_low < 0.3
 
 
+def test_a_scenario_that_repeats_one_match_does_not_shrink_the_rating():
+    mixed = sweep_of(1000)
+    mixed[0, 1, :200] = 0
+    tallies = [("x", paired_tally(mixed)), ("y", paired_tally(sweep_of(1000), ticks=7))]
+    best = rank("AB", tallies, Known(forfeits=False)).leaderboard[0]
+    assert (best.score, 2 * best.elo) == (0.95, pytest.approx(ELO_PER_LOGIT * np.log(19), abs=1))
+
+
 def test_an_agent_that_works_from_one_side_only_shows_it():
     scores = np.ones((2, 2, 10))
     row = from_pairs(scores).leaderboard[0]

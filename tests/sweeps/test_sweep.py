@@ -39,6 +39,8 @@ def test_a_sweep_is_the_same_on_any_workers_and_when_extended(home):
     grown = sweeps.sweep(SPEC, name="grown")
     assert outcome(grown)[:3] == outcome(whole)[:3]
     assert mlflow_runs(home, "grown") == mlflow_runs(home, "whole")
+    with pytest.raises(sweeps.InputError, match="another order"):
+        sweeps.sweep(SPEC | {"space": dict(reversed(SPEC["space"].items()))}, name="grown")
 
     trials, rows = journal(whole.folder), match_log(whole.folder)
     assert trials[0][1] == {"period": 50, "scenario.ranged.range": 4}
@@ -93,6 +95,15 @@ def test_a_search_for_fairness_finds_the_mirrored_fight(home):
     )
     assert result.best.scenarios == ["7v7(side0.melee.hp=60)"]
     assert result.holdout.best > 0.85 > 0.3 > result.holdout.default
+
+
+def test_a_holdout_of_one_repeated_match_says_so_and_keeps_its_scenarios_apart(home, tiltyard):
+    scenarios = "[{name: map (a), scenario: 3v2}, {name: map (b), scenario: 1v1}]"
+    spec = f"agent: stand-ground\nopponents: stand-ground\nscenarios: {scenarios}\nobjective: margin\ntrials: 2\n"
+    Path("still.yaml").write_text(spec + "space:\n  scenario.time_limit: [5, 9]\n")
+    assert "Every seed gave the same" in tiltyard("sweep", "still.yaml", "--name", "still").out
+    played = {row["scenario"] for row in match_log(home / "runs" / "still") if row["agent0"].startswith("trial 0")}
+    assert played == {"map (a)(time_limit=5)", "map (b)(time_limit=5)"}
 
 
 def optimise(sampler, path, trials):

@@ -88,7 +88,11 @@ def test_random_orders_on_any_map(text, seed):
 
 
 @settings(max_examples=15)
-@given(st.sampled_from([(8, 8, 8), (20, 14, 10), (64, 5, 32), (9, 64, 20)]), st.sampled_from([0, 0.2, 0.4]), SEEDS)
+@given(
+    st.sampled_from([(8, 8, 8), (20, 14, 10), (64, 5, 32), (9, 64, 20), (64, 1, 4)]),
+    st.sampled_from([0, 0.2, 0.4]),
+    SEEDS,
+)
 def test_drawn_maps_are_mirrored_and_connected_and_follow_the_rules(size, rocks, seed):
     width, height, units = size
     scenario = f"random(width={width}, height={height}, rocks={rocks}, max_units={units})"

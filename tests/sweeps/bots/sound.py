@@ -30,6 +30,7 @@ class Plan(Parameters):
     mode: Literal["stay", "charge"] = "stay"
     patience: int = 0
     awake: bool = True
+    stride: Literal[1, 2] = 1
 
 
 @compiled_agent("skirmish", Plan, memory=[("waited", "i8")])
@@ -40,6 +41,11 @@ def typed(turn):
 
 
 typed_in_python = python_agent("skirmish", Plan, memory=[("waited", "i8")])(typed.function)
+
+
+@python_agent("skirmish")
+def geometer(turn):
+    assert (turn.state.x[0, 0] - turn.state.x[1, 0]) ** 2 == 40**2
 
 
 @compiled_agent("battle")
