@@ -1,5 +1,6 @@
 """A pool of Ray actors that run picklable callables. A task may run twice, so it must be safe to."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -49,6 +50,8 @@ class Pool:
         self._address, self._most = address, workers
         self._actors: list[_Actor] = []
         self._stack = ExitStack()
+        # Seconds of work to do in this process before starting a private Ray, for jobs that are often over sooner.
+        self.head_start = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -58,15 +61,28 @@ class Pool:
 
     @property
     def size(self) -> int:
-        return len(self._actors)
+        return len(self._actors) or 1
 
     def run(
-        self, next_task: Callable[[], Task | None], warm_up: Callable[[], object] = int
+        self,
+        next_task: Callable[[], Task | None],
+        warm_up: Callable[[], object] = int,
+        chore: Callable[[], bool] = bool,
     ) -> Iterator[tuple[Task, Any]]:
         """Yield tasks with their results as they finish, until none is running and `next_task` gives None.
 
         `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
+        While no result waits, `chore` does a little of the caller's own work and says whether there was any.
         """
+        if self.head_start > 0 and self._address is None:
+            warm_up()
+            while self.head_start > 0:
+                if task := next_task():
+                    start = time.perf_counter()
+                    yield task, task()
+                    self.head_start -= time.perf_counter() - start
+                elif not chore():
+                    return
         import ray
 
         self._start()
@@ -75,8 +91,13 @@ class Pool:
             actor.calls.clear()
             actor.send(_Call(warm_up, is_warm_up=True))
         lost: deque[_Call] = deque()
-        while self._dispatch(next_task, lost):
+        while True:
+            working = self._dispatch(next_task, lost)
             owners = {reference: actor for actor in self._actors for reference in actor.calls}
+            if not (working and ray.wait(list(owners), timeout=0)[0]) and chore():
+                continue
+            if not working:
+                return
             (reference,), _ = ray.wait(list(owners))
             actor = owners[reference]
             try:

@@ -46,19 +46,19 @@ def compile_lock() -> FileLock:
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, raises nothing and calls no Python."""
-    return compile_with(function, _nrt=False, error_model="numpy")
+    return _compile(function, forceinline=False)
 
 
 def inline(function: Function) -> Function:
     """A kernel that is merged into each of its callers."""
-    return compile_with(function, _nrt=False, error_model="numpy", forceinline=True)
+    return _compile(function, forceinline=True)
 
 
-def compile_with(function: Function, **options: Any) -> Function:
+def _compile(function: Function, *, forceinline: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        compiled = numba.njit(cache=True, **options)(function)
+        compiled = numba.njit(cache=True, _nrt=False, error_model="numpy", forceinline=forceinline)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     # Left alone, Numba compiles a function again for each constant that it is called with.

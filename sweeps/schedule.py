@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from ..cluster import Pool
@@ -43,12 +43,15 @@ class Schedule:
             for player in fixture.players:
                 self._to_warm.setdefault(player.agent, fixture)
 
-    def play(self) -> Iterator[Part]:
-        """Yield each part once it is stored. The caller may add more in between."""
-        if not self._queue:
-            return
+    def play(self, chore: Callable[[], bool] = bool) -> Iterator[Part]:
+        """Yield each part once it is stored. The caller may add more in between, or in a `chore`: see `Pool.run`."""
+        while not self._queue:
+            if not chore():
+                return
         self.started, earlier_seconds = None, self.play_seconds
-        for batch, played in self._pool.run(self._next_batch, WarmUp(list(self._to_warm.values()), self._copies)):
+        for batch, played in self._pool.run(
+            self._next_batch, WarmUp(list(self._to_warm.values()), self._copies), chore
+        ):
             part = self.log.commit(batch.spans(played.pairs), played.parquet)
             for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
                 self._put_back(fixture, pairs[done:])

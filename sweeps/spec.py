@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -103,10 +103,10 @@ class Venue:
             scenario = game.scenario.read(parse_document(self.copy.files[0][1], self.copy.files[0][0]), merged)
         else:
             scenario = game.load_scenario(written)
-        # A label that only spells out the old overrides gives way to one that spells out the new.
-        stem = self.label.partition("(")[0]
-        spelt_out = own and self.label == format_call(stem, own) and own.keys() <= overrides.keys()
-        label = format_call(stem if spelt_out else self.label, overrides)
+        stem, shown = self.label, dict[str, Any]()
+        with suppress(InputError):  # a label is free text
+            stem, shown = parse_call(self.label)
+        label = format_call(stem, shown | dict(overrides))
         return replace(self, label=label, written=written, scenario=scenario)
 
 

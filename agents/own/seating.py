@@ -10,10 +10,11 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ...sim.game import load_game
-from ...sim.kernel import Record, compile_with
+from ...sim.kernel import Record, kernel
 from ...sim.match import Bytes, Decide, Params, Seat
 from ..agent import Agent, Parameters
 from .declaration import FIELD_TYPES, Declaration, Turn
@@ -22,6 +23,8 @@ from .views import view, widen
 # A helper such as `attack` checks no bounds, so a wrong unit number writes past the orders, into this.
 _SPARE_BYTES = 1024
 _NOTHING = np.dtype([("unused", "i8")], align=True)
+# Unlike a kernel, a user's function may allocate and raise.
+_USERS_OPTIONS = {"_nrt": True, "boundscheck": True, "error_model": "python", "forceinline": True}
 _HANDLE = np.dtype([("handle", "i8")], align=True)
 
 _python_seats: list[Callable[[int, int, bool], None]] = []
@@ -61,7 +64,7 @@ def own_agent(declaration: Declaration, name: str, digest: str) -> OwnAgent:
     holder.PRIVATE = private
     if declaration.compiled:
         holder.PARAMS = _typed_record(declaration.parameters)
-        user = numba.njit(boundscheck=True, forceinline=True)(declaration.function)
+        user = numba.njit(**_USERS_OPTIONS)(declaration.function)
         holder.call = numba.njit(forceinline=True)(lambda turn, first: user(turn))
     else:
         holder.PARAMS, holder.call = _HANDLE, _python_adapter()
@@ -80,7 +83,7 @@ def _overwrite(typing: Any, target: Any, source: Any) -> Any:
     """Copy one record over another, for which Numba has no syntax."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(builder.load(arguments[1], align=1), arguments[0], align=1)
+        cgutils.raw_memcpy(builder, *arguments, context.get_constant(numba.types.intp, target.size), 1)
 
     return numba.types.none(target, source), generate
 
@@ -91,16 +94,17 @@ def _decide(holder: Any) -> Decide:
     ) -> None:
         private: Record = memory.view(holder.PRIVATE)[0]
         if private.calls == 0:
-            private.world[0] = world
+            _overwrite(private.world[0], world)
         private.calls += 1
-        private.state[0], private.orders[0] = state, orders
+        _overwrite(private.state[0], state)
+        _overwrite(private.orders[0], orders)
         settings = data.view(holder.PARAMS)[0]
         turn = Turn(private.state[0], private.world[0], private.orders[0], side, key, settings, private.memory[0])
         holder.call(turn, private.calls == 1)
         _overwrite(orders, private.orders[0])
 
     decide.__qualname__ = holder.__name__
-    return compile_with(decide)
+    return kernel(decide)
 
 
 @cache
@@ -110,7 +114,7 @@ def _python_adapter() -> Any:
         with numba.objmode():
             _call_python(handle, side, key, first)
 
-    return numba.njit(call)
+    return numba.njit(_nrt=True)(call)
 
 
 def _call_python(handle: int, side: int, key: int, first: bool) -> None:

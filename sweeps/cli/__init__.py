@@ -1,5 +1,7 @@
 """The command line. Each module here adds commands to `app`, and imports nothing slow until one runs."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -11,6 +13,7 @@ from .app import app
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends a second on its way out, collecting the libraries' objects
     for module in pkgutil.iter_modules(__path__):
         import_module(f".{module.name}", __name__)
     try:

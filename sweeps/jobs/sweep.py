@@ -79,7 +79,7 @@ class SweepResult(JobResult):
     trials: int
     pruned: int
     search_seconds: float  # from the first batch sent to the last trial logged
-    busy: float | None  # the share of the workers' time spent playing in this call's search
+    busy: float | None  # the share of this call's search in which the workers had a batch to play
     best: Best
     holdout: HoldoutResult
 
@@ -143,13 +143,14 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
     schedule, measure = job.schedule, objective.measure
     optimiser = Optimiser(space, given.sampler, given.seed, job.run.folder / "journal.log")
     search = Search(schedule, objective, optimiser, given.pairs, given.in_flight, given.prune)
-    trials: list[Trial] = []
     job.tracker.start()
     with progress_bar("Searching", given.trials, "trials") as show:
-        for trial in search.run(given.trials):
-            trials.append(trial)
+
+        def report(trial: Trial) -> None:
             job.tracker.log_child(_entry(measure, trial))
-            show(len(trials))
+            show(trial.number + 1)
+
+        trials = search.run(given.trials, report)
     seconds = time.perf_counter() - schedule.started if schedule.started else 0
     busy = schedule.worker_seconds / (seconds * job.pool.size) if seconds else None
 

@@ -5,7 +5,7 @@ of pairs, and compared only with the best of those trials.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -47,26 +47,37 @@ class Search:
         self._best: Trial | None = None
         self._rival_samples = lru_cache(maxsize=in_flight + 1)(self._samples)
 
-    def run(self, trials: int) -> Iterator[Trial]:
-        """Yield each trial, in order, once it is told."""
-        yield from self._settle(trials)
-        for _ in self._schedule.play():
-            yield from self._settle(trials)
+    def run(self, trials: int, report: Callable[[Trial], object]) -> list[Trial]:
+        """All the trials, in order. Each is given to `report` some time after it is told."""
+        told: list[Trial] = []
+        reported = 0
 
-    def _settle(self, trials: int) -> Iterator[Trial]:
-        """Do all that the stored matches allow."""
-        for trial in self._flying:
-            self._advance(trial)
-        while True:
-            while len(self._flying) < self._in_flight and self._asked < trials:
-                self._flying.append(self._ask())
-            if not self._flying or self._flying[0].state == TrialState.RUNNING:
-                return
-            trial = self._flying.popleft()
-            self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
-            if trial.state == TrialState.COMPLETE and (self._best is None or worth(trial) > worth(self._best)):
-                self._best = trial
-            yield trial
+        def chore() -> bool:
+            """One step at a time, so that the workers are fed in between, and first what gives them work."""
+            nonlocal reported
+            if len(told) - reported < self._in_flight:
+                if len(self._flying) < self._in_flight and self._asked < trials:
+                    self._flying.append(self._ask())
+                    return True
+                if self._flying and self._flying[0].state != TrialState.RUNNING:
+                    told.append(self._tell(self._flying.popleft()))
+                    return True
+            if reported == len(told):
+                return False
+            report(told[reported])
+            reported += 1
+            return True
+
+        for _ in self._schedule.play(chore):
+            for trial in self._flying:
+                self._advance(trial)
+        return told
+
+    def _tell(self, trial: Trial) -> Trial:
+        self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
+        if trial.state == TrialState.COMPLETE and (self._best is None or worth(trial) > worth(self._best)):
+            self._best = trial
+        return trial
 
     def _ask(self) -> Trial:
         trial = Trial(self._asked, self._optimiser.ask(), None, self._best)

@@ -8,8 +8,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from support import all_ended, descendants, launched, match_log, mlflow_runs, wait_until
 
@@ -32,12 +34,17 @@ def stop(job, spec, how, when):
     with launched(job, "spec.yaml", "--name", "broken", "--workers", 1) as process:
         wait_until(lambda: when() or process.poll() is not None)
         helpers = descendants(process)
+        players = [helper for helper in helpers if helper.name().startswith(("ray::Worker", "raylet", "gcs"))]
         os.killpg(process.pid, how) if how == signal.SIGINT else process.send_signal(how)
         _, errors = process.communicate()
     assert process.returncode == (130 if how == signal.SIGINT else -how), errors
     assert "Traceback" not in errors
-    assert helpers
-    wait_until(lambda: all_ended(helpers))
+    assert players
+    wait_until(lambda: all_ended(players))
+    # Ray's own agents take a minute to notice.
+    for helper in helpers:
+        with suppress(psutil.NoSuchProcess):
+            helper.kill()
 
 
 def test_a_tournament_interrupted_and_killed_ends_as_an_unbroken_one(home):

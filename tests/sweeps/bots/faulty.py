@@ -54,7 +54,8 @@ def spins(turn):
 
 @compiled_agent("skirmish")
 def reads_out_of_bounds(turn):
-    attack(turn.orders, 0, turn.state.hp[turn.side, turn.key])
+    enemies = sorted([enemy for enemy in range(32) if turn.state.hp[1 - turn.side, enemy]])  # users' code may allocate
+    attack(turn.orders, 0, enemies[0] + turn.state.hp[turn.side, turn.key])
 
 
 @python_agent("skirmish")
