@@ -104,8 +104,8 @@ class _Labels:
     def look_alikes(self) -> Iterator[str]:
         first: dict[str, str] = {}
         for label in self.numbers:
-            if (other := first.setdefault(label.casefold(), label)) != label:
-                yield f"{other} and {label} differ only in letter case, and are rated as two agents."
+            if (other := first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+                yield f"{other} and {label} look alike, but are rated as two agents."
 
 
 def _number(text: str, allowed: str = "a number") -> float:

@@ -22,7 +22,7 @@ _PALE, GROUND, _WHITE, _HEALTH, _WOUND = 3, 6, 7, 8, 9
 _WIDTH, _HEIGHT = 1920, 1280
 _MOST_PICTURES = 450
 _SHOT_SECONDS = 0.15
-_MARK_PIXELS = 4
+_MARK_PIXELS = 12  # a halo round a marine that stands on its mark
 
 
 @dataclass(frozen=True)

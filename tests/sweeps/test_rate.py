@@ -55,7 +55,7 @@ def test_a_table_as_people_save_it_gives_the_same_ranking(text):
 def test_self_play_and_names_that_differ_in_case_are_pointed_out():
     notes = " ".join(ranked(CLEAN + "007,007,1\nzoë,007,0.5\n").notes)
     assert "against itself" in notes
-    assert "letter case" in notes
+    assert "Zoë and zoë look alike" in notes
 
 
 def test_a_runs_matches_give_its_own_leaderboard_in_any_format(home):
