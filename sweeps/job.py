@@ -1,7 +1,7 @@
 """What every job does around its own work: hold a run, a pool and a schedule, and publish the result."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..sim.game import Game
 from .files import Copy, write_whole
 from .match_log import MatchLog
 from .options import Options, Settings
+from .progress import progress_bar
 from .report.blocks import Block
 from .report.exports import escape_markdown
 from .report.forfeits import forfeits_table, tracebacks
@@ -46,12 +47,16 @@ class Job:
         timeout = self.run.record.spec.get("timeout", USUAL_TIMEOUT)
         return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self._code)
 
-    def remember(self, key: str, compute: Callable[[], Any]) -> Any:
-        """What `compute` gives, as JSON reads it back. It is kept in the run, so that resuming skips the work."""
-        path = self.run.folder / "steps" / f"{key}.json"
-        if not path.exists():
-            write_whole(path, json.dumps(compute()))
-        return json.loads(path.read_bytes())
+    def run_all(self, title: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
+        """The tasks' results from the pool, as JSON reads them back. Each is kept, so resuming does only the rest."""
+        folder = self.run.folder / "steps" / title.lower().replace(" ", "-")
+        paths = {key: folder / f"{number}.json" for number, key in enumerate(tasks)}
+        if missing := [key for key in tasks if not paths[key].exists()]:
+            with progress_bar(title, len(missing), "tasks") as show:
+                for done, result in enumerate(self.pool.map(tasks[key] for key in missing)):
+                    write_whole(paths[missing[done]], json.dumps(result))
+                    show(done + 1)
+        return {key: json.loads(path.read_bytes()) for key, path in paths.items()}
 
     def publish(
         self,

@@ -1,6 +1,5 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -18,7 +17,6 @@ from ..job import Job, JobResult, start_job
 from ..match_log import Span, encode_part
 from ..options import Options
 from ..planning.conditions import Conditions, scenario_of
-from ..progress import progress_bar
 from ..report.blocks import Block, Text
 from ..report.planning import amount, convergence, order_summary, timeline
 from ..run import all_but
@@ -119,17 +117,12 @@ class _Restart:
 
 
 def _search(job: Job, fixture: Fixture, restarts: int) -> list[dict[str, Any]]:
-    """What each restart found. Its order is remembered first, so a stored match always has one."""
-    log = job.schedule.log
-    missing = [number for gap in log.gaps(fixture.series, range(restarts)) for number in gap]
-    with progress_bar("Annealing", len(missing), "restarts") as show:
-        for done, found in enumerate(job.pool.map(_Restart(fixture, number) for number in missing)):
-            number = missing[done]
-            job.remember(f"restart-{number}", partial(dict, found))
-            spans = [Span(fixture.series, range(number, number + 1))]
-            log.commit(spans, encode_part(spans, fixture.seeds(spans[0].pairs), np.array([found["result"]], RESULT)))
-            show(done + 1)
-    return [job.remember(f"restart-{number}", _Restart(fixture, number)) for number in range(restarts)]
+    """What each restart found. Its order is kept first, so a stored match always has one."""
+    found = list(job.run_all("Annealing", {number: _Restart(fixture, number) for number in range(restarts)}).values())
+    for gap in job.schedule.log.gaps(fixture.series, range(restarts)):
+        spans, results = [Span(fixture.series, gap)], [tuple(found[number]["result"]) for number in gap]
+        job.schedule.log.commit(spans, encode_part(spans, fixture.seeds(gap), np.array(results, RESULT)))
+    return found
 
 
 def _publish(

@@ -28,7 +28,7 @@ _LONGEST_IN_FULL = 10**9
 
 def measure_effort(job: Job, deepest: int, positions: int, seed: int) -> Findings:
     tasks = [partial(_count, *case, positions, seed) for case in product(ARMIES, range(1, deepest + 1))]
-    rows = job.remember("effort", lambda: list(job.pool.map(tasks)))
+    rows = list(job.run_all("Counting states", dict(enumerate(tasks))).values())
     table = Table(
         "States visited in one turn",
         ["pieces", "depth", *_COUNTS.values()],

@@ -36,7 +36,7 @@ def play_examples(job: Job, seeds: int, seed: int) -> Findings:
         Fixture(venue(GAME, scenario), entrant(GAME.name, agent), opponent, seed, PURPOSE, swap_sides=False)
         for scenario, agent in product(_SCENARIOS, _AGENTS)
     ]
-    films = job.remember("examples", lambda: list(job.pool.map(partial(_film, one, seeds) for one in fixtures)))
+    films = list(job.run_all("Filming", {one.series: partial(_film, one, seeds) for one in fixtures}).values())
     rows: list[list[Cell | str]] = []
     figures = []
     for film in films:

@@ -16,7 +16,7 @@ from ...spec import Entrant, entrant, venue
 from ...stats.intervals import Estimate, mean_of
 from .. import Findings
 from .settings import SCENARIO, Settings
-from .training import Arena, Outcome, SamplerRun, WeightRun, run_all
+from .training import Arena, Outcome, SamplerRun, WeightRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ def compare_methods(job: Job, settings: Settings, seed: int) -> Findings:
         for run in runs
     }
     fixtures, place, opponent = {}, venue(GAME, SCENARIO), entrant(GAME.name, OPPONENT)
-    for (method, budget, run), outcome in run_all(job, "Comparing", tasks).items():
+    for (method, budget, run), outcome in job.run_all("Comparing", tasks).items():
         chosen = player(GAME.name, "formation", outcome["formation"])
         fixture = Fixture(place, Entrant(f"{method} {budget} run {run}: {chosen}", chosen), opponent, seed, "holdout")
         fixtures[method, budget, run] = fixture

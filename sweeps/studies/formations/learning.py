@@ -21,7 +21,7 @@ from ...report.blocks import Block, Cell, Plot, Table
 from ...stats.intervals import Estimate, mean_of
 from .. import Findings
 from .settings import KNOWN, UNSEEN, Settings
-from .training import Arena, Outcome, WeightRun, run_all
+from .training import Arena, Outcome, WeightRun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,7 +86,7 @@ def learn_from_nothing(job: Job, settings: Settings, seed: int) -> tuple[Finding
         for rate in _RATES
         for run in numbers
     }
-    outcomes = run_all(job, "Learning", tasks)
+    outcomes = job.run_all("Learning", tasks)
     by_rate = {
         rate: {opponent: Performance([outcomes[opponent, rate, run] for run in numbers]) for opponent in _PLACES}
         for rate in _RATES
@@ -118,7 +118,7 @@ def learn_from_models(job: Job, settings: Settings, seed: int, starts: Mapping[s
         for opponent, runs in starts.items()
         for run, start in enumerate(runs)
     }
-    outcomes = run_all(job, "Learning from models", tasks)
+    outcomes = job.run_all("Learning from models", tasks)
     rows = {opponent: Performance([outcomes[opponent, run] for run in range(settings.runs)]) for opponent in starts}
     table = _table(
         "Table III: starting from the weights learned against the likeliest model", rows, _TABLE_III, settings

@@ -16,7 +16,7 @@ from ...report.blocks import Block, Cell, Plot, Table
 from ...stats.intervals import wilson
 from .. import Findings
 from .settings import KNOWN, UNSEEN, Settings
-from .training import Arena, Outcome, SamplerRun, Watch, one_model, run_all
+from .training import Arena, Outcome, SamplerRun, Watch, one_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ def recognise(job: Job, settings: Settings, seed: int) -> tuple[Findings, dict[s
     models, games = _fit(job, settings, seed), 2 * settings.pairs
     job.run.write(MODELS_FILE.name, _HEADER + to_yaml(models.model_dump(mode="json")))
     tasks = {name: Watch(Arena(name, seed, f"recognition {name}"), models, games) for name in KNOWN | UNSEEN}
-    seen = run_all(job, "Classifying", tasks)
+    seen = job.run_all("Classifying", tasks)
     taken_for = {name: {known: seen[name]["models"].count(index) for index, known in enumerate(KNOWN)} for name in seen}
     accuracy = wilson(sum(taken_for[name][name] for name in KNOWN) / (games * len(KNOWN)), games * len(KNOWN))
     rows: list[list[Cell | str]] = [
@@ -61,9 +61,9 @@ def _fit(job: Job, settings: Settings, seed: int) -> Models:
     opening = shipped_models().opening
     arenas = {name: Arena(name, seed, f"modelling {name}", opening) for name in KNOWN}
     watches = {name: Watch(arena, one_model(opening, opening), 2 * settings.pairs) for name, arena in arenas.items()}
-    seen = run_all(job, "Observing", watches)
+    seen = job.run_all("Observing", watches)
     searches = {name: SamplerRun(arena, settings.responses, "tpe") for name, arena in arenas.items()}
-    found = run_all(job, "Finding responses", searches)
+    found = job.run_all("Finding responses", searches)
     opponents = {
         name: OpponentModel.fit(np.array(seen[name]["features"]), FormationParameters(**found[name]["formation"]))
         for name in KNOWN

@@ -1,8 +1,7 @@
 """The work that the actors do: whole runs of a learner, and matches in which the enemy is observed."""
 
-import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -19,9 +18,6 @@ from ....agents.battle.models import Models, OpponentModel
 from ....sim.battle import GAME
 from ....sim.dice import match_seeds, seed_stream
 from ....sim.match import Seat, Table
-from ...files import write_whole
-from ...job import Job
-from ...progress import progress_bar
 from .settings import SCENARIO
 
 Outcome: TypeAlias = dict[str, Any]
@@ -128,16 +124,3 @@ class Watch:
     def __call__(self) -> Outcome:
         seen = sightings(self.arena.table, self.models, self.arena.opposing_seat, self.arena.seeds(range(self.games)))
         return {"features": seen["features"].tolist(), "models": seen["model"].tolist()}
-
-
-def run_all(job: Job, title: str, tasks: Mapping[Any, Callable[[], Outcome]]) -> dict[Any, Outcome]:
-    """Each outcome is kept in the run as it arrives, so that resuming does only the rest."""
-    folder = job.run.folder / "outcomes" / title.lower().replace(" ", "-")
-    paths = {key: folder / f"{number}.json" for number, key in enumerate(tasks)}
-    missing = [key for key in tasks if not paths[key].exists()]
-    if missing:
-        with progress_bar(title, len(missing), "runs") as show:
-            for done, outcome in enumerate(job.pool.map(tasks[key] for key in missing)):
-                write_whole(paths[missing[done]], json.dumps(outcome))
-                show(done + 1)
-    return {key: json.loads(path.read_bytes()) for key, path in paths.items()}

@@ -38,5 +38,5 @@ def test_a_small_study_reports_every_part_and_resumes_to_the_same_figures(tiltya
     }
     models = read_document(home / "runs/small/models.yaml").validate(Models)
     assert [*models.opponents] == ["potential-field", "squads", "line"]
-    (home / "runs/small/outcomes/comparing/3.json").unlink()
+    (home / "runs/small/steps/comparing/3.json").unlink()
     assert tiltyard(*command, "--workers", 1, "--json").json["figures"] == figures
