@@ -20,6 +20,7 @@ from .stats.tally import Matches, Tally, tally
 from .tables import TextTable, read_table
 
 MAX_BYTES = 500 * 2**20
+MAX_ROWS = 20_000_000
 MAX_LABELS = 1000
 _COUNTS = ("losses", "draws", "wins")
 _COLUMNS = ("agent0", "agent1", "score", *_COUNTS, "scenario", "pair", "margin", "ticks", "ended")
@@ -37,6 +38,8 @@ def read_files(path: Path) -> Copy:
 
 def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, Known]:
     table = read_table(source, [content for _, content in files.files], "agent0", _COLUMNS)
+    if table.table.num_rows > MAX_ROWS:
+        raise InputError(f"{source}: over the limit of {MAX_ROWS:,} rows. Sum them into wins, draws and losses.")
     counted = table.has("wins", "losses")
     if not table.has("agent0", "agent1") or not (counted or table.has("score")):
         raise InputError(f"{source}: the table needs the columns agent0, agent1, and score or wins, draws and losses.")

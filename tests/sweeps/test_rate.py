@@ -63,3 +63,9 @@ def test_a_runs_matches_give_its_own_leaderboard_in_any_format(home):
     pyarrow.csv.write_csv(pyarrow.parquet.read_table(played.folder / "matches"), "matches.csv")
     assert sweeps.rate(played.folder).leaderboard == played.leaderboard
     assert sweeps.rate("matches.csv").leaderboard == played.leaderboard
+
+
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr("tiltyard.sweeps.results_table.MAX_ROWS", 3)
+    with pytest.raises(sweeps.InputError, match="limit of 3 rows"):
+        ranked(CLEAN)

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from tiltyard.sim.errors import InputError
+from tiltyard.sweeps.report.standings import estimate_cell, score_cell
 from tiltyard.sweeps.stats import tally as tally_module
-from tiltyard.sweeps.stats.intervals import Z, mean_of
+from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of
 from tiltyard.sweeps.stats.leaderboard import Known, rank
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.tally import Matches, tally
@@ -176,3 +177,8 @@ def test_the_spread_between_scenarios_is_not_noise():
     noise = np.random.default_rng(2).normal(size=(2, 50))
     near, far = mean_of(noise), mean_of(noise + np.array([[0], [100]]))
     assert far.high - far.low == pytest.approx(near.high - near.low)
+
+
+def test_a_narrow_interval_is_not_printed_as_none():
+    assert str(estimate_cell(Estimate(0, -0.02, 0.02), "+z.0f")) == "+0 (-0.02 to +0.02)"
+    assert str(score_cell(Estimate(1, 0.9998, 1))) == "100.0% (99.98 to 100.00)"
