@@ -122,16 +122,14 @@ def compare(
         for fixture in (fixture for row in grid for fixture in row):
             job.schedule.add(fixture, range(seeds))
         job.schedule.play_all()
-        rows, alike = [], []
+        log, rows, alike = job.schedule.log, [], []
         for fixtures in grid:
             baseline = None
             for fixture in fixtures:
-                samples = np.array(
-                    [job.schedule.log.for_first(fixture.series, name, seeds) for name in ("score", "margin", "ticks")]
-                )
-                if not np.ptp(samples, axis=1).any():
+                samples = np.array([log.for_first(fixture.series, name, seeds) for name in ("score", "margin")])
+                if repeated := log.repeats(fixture.series, seeds):
                     alike.append(f"{fixture.first.label} on {fixture.venue.label}")
-                rows.append(_balance(fixture, samples, baseline))
+                rows.append(_balance(fixture, samples, baseline, repeated))
                 baseline = samples if baseline is None else baseline
         rows.sort(key=lambda row: [venue.label for venue in venues].index(row.scenario))
         job.run.write("balance.csv", to_csv([dict(dotted(row.model_dump(exclude_none=True))) for row in rows]))
@@ -190,8 +188,8 @@ def _resolved(entry: ScenarioEntry, first_venue: Venue) -> dict[str, str]:
     return {"name": entry.name or entry.scenario.strip(), "scenario": written}
 
 
-def _balance(fixture: Fixture, samples: Floats, baseline: Floats | None) -> Balance:
-    distinct = samples if np.ptp(samples, axis=1).any() else samples[:, :1]
+def _balance(fixture: Fixture, samples: Floats, baseline: Floats | None, repeated: bool) -> Balance:
+    distinct = samples[:, :1] if repeated else samples
     return Balance(
         scenario=fixture.venue.label,
         agent=fixture.first.label,
