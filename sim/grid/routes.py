@@ -44,7 +44,7 @@ def straightest(steps: int, dx: int, dy: int, rolled: int) -> int:
 
 @inline
 def _steps_round_rocks(world: Record, scratch: Record, x: int, y: int, goal_x: int, goal_y: int) -> int:
-    if world.drawn:
+    if world.drawn or max(world.width, world.height) > len(scratch.charted):
         scratch.reached.fill(0)
         tiles.add(scratch.reached, goal_x, goal_y)
         steps = tiles.flood_to(x, y, scratch.reached, world.ground, goal_y, goal_y, world.height)

@@ -67,19 +67,25 @@ ORDERS = np.dtype(
     align=True,
 )
 
-SCRATCH = np.dtype(
-    [
-        ("stepping", "i8", 2),
-        ("step_x", "i1", _UNITS),
-        ("step_y", "i1", _UNITS),
-        ("reached", *ROWS),
-        ("before", *ROWS),
-        # For a fixed map, by goal and then by tile: the steps that lead closer. Pages never touched cost no memory.
-        ("charted", "i1", (MAX_SIZE, MAX_SIZE)),
-        ("ways", "i2", (MAX_SIZE, MAX_SIZE, MAX_SIZE, MAX_SIZE)),
-    ],
-    align=True,
-)
+
+def scratch_dtype(chart_size: int) -> np.dtype[np.void]:
+    """Working space that remembers the routes of a fixed map up to this size. Others are flooded at each step."""
+    return np.dtype(
+        [
+            ("stepping", "i8", 2),
+            ("step_x", "i1", _UNITS),
+            ("step_y", "i1", _UNITS),
+            ("reached", *ROWS),
+            ("before", *ROWS),
+            # By goal and then by tile: the steps that lead closer. Pages never touched cost no memory.
+            ("charted", "i1", (chart_size,) * 2),
+            ("ways", "i2", (chart_size,) * 4),
+        ],
+        align=True,
+    )
+
+
+SCRATCH = scratch_dtype(MAX_SIZE)
 
 _ROOTS = np.array([math.isqrt(square) for square in range(2 * MAX_SIZE**2)], np.int8)
 
