@@ -1,6 +1,6 @@
 """What an agent declares, and how a name with parameters becomes a seat at a table."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -48,9 +48,13 @@ class Parameters(Model):
         return (limits["minimum"], limits["maximum"]) if {"minimum", "maximum"} <= limits.keys() else None
 
     def pack(self) -> Params:
-        """The values in order. A word stands as its place among the field's choices."""
-        values = [self.choices(name).index(value) if isinstance(value, str) else value for name, value in self]
-        return np.array(values, np.float64)
+        """The values in order. A word stands as its place among the field's choices, and other text as -1."""
+
+        def number(name: str, value: Any) -> Any:
+            choices = self.choices(name)
+            return value if not isinstance(value, str) else choices.index(value) if value in choices else -1
+
+        return np.array([number(name, value) for name, value in self], np.float64)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Agent:
     parameters: type[Parameters] = Parameters
     memory: int = 0  # bytes of its own that last for a match
     data: Callable[[Any], bytes] | None = None  # from its parameters to what it reads: weights, tables, examples
+    # With these, the parameter `model` names one of them, a file or an MLflow URI: see agents/model_files.py.
+    models: Collection[str] = ()
     # overlay(state, world, side, params, memory) gives places on the field for a replay to mark.
     overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float]]] | None = None
 
@@ -81,6 +87,9 @@ class Player:
         return format_call(self.agent, self.parameters.model_dump(exclude_defaults=True))
 
     def varied(self, params: Mapping[str, Any]) -> "Player":
+        models = find_agent(self.game, self.agent).models
+        if models and params.get("model") not in (None, self.parameters.model_dump()["model"], *models):
+            raise InputError(f"a search can choose only among {', '.join(models)}. Compare others in a tournament.")
         parameters = Document(self.parameters.model_dump() | dict(params), self.agent).validate(type(self.parameters))
         return replace(self, parameters=parameters)
 
@@ -125,10 +134,14 @@ def find_agent(game: str, name: str) -> Agent:
     return load_own(name).for_game(game, name)
 
 
-def player(game: str, text: str, params: Mapping[str, Any] | None = None) -> Player:
-    """The player written `name` or `name(key=value, …)`, with any further `params`."""
+def with_params(text: str, params: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The name in `name(key=value, …)`, and its arguments together with further `params`."""
     name, arguments = parse_call(text)
-    agent = find_agent(game, name)
-    if twice := sorted(arguments.keys() & (params or {})):
+    if twice := sorted(arguments.keys() & params.keys()):
         raise InputError(f"{text}: {twice[0]!r} is given twice.")
-    return Player(game, name, Document({**arguments, **(params or {})}, name).validate(agent.parameters))
+    return name, arguments | dict(params)
+
+
+def player(game: str, text: str, params: Mapping[str, Any] | None = None) -> Player:
+    name, values = with_params(text, params or {})
+    return Player(game, name, Document(values, name).validate(find_agent(game, name).parameters))

@@ -40,7 +40,7 @@ Result = TypeVar("Result", bound=JobResult)
 class Job:
     def __init__(self, run: Run, pool: Pool, copies: Sequence[Copy]) -> None:
         self.run, self.pool, self.tracker = run, pool, Tracker(run)
-        self._code = [copy for copy in copies if any(name.endswith(".py") for name, _ in copy.files)]
+        self._code = [copy for copy in copies if any(name.endswith((".py", ".npz")) for name, _ in copy.files)]
 
     @cached_property
     def schedule(self) -> Schedule:

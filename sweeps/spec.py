@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from ..agents.agent import Player, player
+from ..agents.agent import Player, find_agent, player, with_params
+from ..agents.model_files import FILE_NAME
 from ..sim.documents import MAX_BYTES, Document, Model, parse_document, read_bytes, read_document
 from ..sim.errors import InputError, quoted
 from ..sim.game import Game, load_game
@@ -17,7 +18,8 @@ from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
 from .agent_files import compile_now, pin
 from .files import Copy
-from .options import MAX_LABEL, Label
+from .model_sources import pin_model
+from .options import MAX_LABEL, Label, find_home
 
 MAX_AGENTS = 500
 MAX_SCENARIOS = 100
@@ -114,24 +116,32 @@ def is_yaml(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml"))
 
 
-def entrant(game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
+def entrant(game: str, entry: AgentEntry | str, folder: Path = Path(), home: str | Path | None = None) -> Entrant:
+    """Paths are relative to `folder`, and MLflow URIs belong to `home`."""
     entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
-    name, arguments = parse_call(entry.agent)
-    if twice := sorted(arguments.keys() & entry.params.keys()):
-        raise InputError(f"{entry.agent}: {twice[0]!r} is given twice.")
-    params = arguments | entry.params
+    name, params = with_params(entry.agent, entry.params)
     label = entry.name or _default_label(format_call(name, params) if entry.params else entry.agent)
+    model_folder = folder
     if is_yaml(name):
         path = folder / Path(name).expanduser()
         document = read_document(path)
         saved = document.validate(_AgentFile)
         if saved.game not in (None, game):
             raise document.error(f"this agent plays {saved.game}, not {game}.", "game")
+        model_folder = folder if "model" in params else path.parent
         name, params, folder = saved.agent, saved.params | params, path.parent
     name, copy = pinned_name(name, folder)
     chosen = player(game, name, params)
     if not chosen.built_in:
         compile_now(chosen)
+    elif (shipped := find_agent(game, name).models) and (model := params.get("model")):
+        try:
+            if model not in shipped:
+                copy = pin_model(model, model_folder, find_home(home))
+                chosen = player(game, name, params | {"model": f"{copy.folder}/{FILE_NAME}"})
+            chosen.seat()
+        except InputError as error:
+            raise InputError(f"{name}: model {quoted(model)}: {error}") from None
     return Entrant(label, chosen, copy)
 
 
@@ -172,7 +182,8 @@ def _default_label(written: str) -> str:
 class Spec:
     """A spec file or mapping, with flags laid over it. Errors name the file, line and key."""
 
-    def __init__(self, source: SpecSource, **flags: Any) -> None:
+    def __init__(self, source: SpecSource, home: str | Path | None = None, **flags: Any) -> None:
+        self._home = home
         if isinstance(source, str | Path):
             document, self._folder = read_document(Path(source)), Path(source).parent
         else:
@@ -203,7 +214,7 @@ class Spec:
         entrants = []
         for index, entry in enumerate(entries):
             with self.blaming(key, index):
-                entrants.append(entrant(game.name, entry, self.folder(key)))
+                entrants.append(entrant(game.name, entry, self.folder(key), self._home))
         self._refuse_repeats(key, [entrant.label for entrant in entrants], "Give each its own `name`.")
         self.copies += [entrant.copy for entrant in entrants]
         return entrants

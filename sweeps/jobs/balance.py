@@ -85,7 +85,16 @@ def balance(
 ) -> BalanceResult:
     """Each race's strength over time and, if values are freed, the smallest change that closes the gap."""
     conditions = {"seconds": seconds, "income": income, "objective": objective, "bases": bases, "walk": walk}
-    source = Spec(spec, **conditions, races=races, agent=agent, runs=runs, trials=trials, seed=options.get("seed"))
+    source = Spec(
+        spec,
+        options.get("home"),
+        **conditions,
+        races=races,
+        agent=agent,
+        runs=runs,
+        trials=trials,
+        seed=options.get("seed"),
+    )
     given = source.document.validate(BalanceSpec)
     given = given.model_copy(update={"seconds": sorted(set(given.seconds))})
     written = _read_races(source, given)

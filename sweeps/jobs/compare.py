@@ -91,7 +91,7 @@ def compare(
     """
     flags = {"game": game, "agents": agents, "pairs": pairs, "timeout": timeout, "seed": options.get("seed")}
     spec = _as_spec(scenarios)
-    source = Spec(spec, **flags, scenarios=None if spec else scenarios)
+    source = Spec(spec, options.get("home"), **flags, scenarios=None if spec else scenarios)
     given = source.document.validate(CompareSpec)
     played = source.game(given.game, players=2)
     entries: dict[str, ScenarioEntry] = {}

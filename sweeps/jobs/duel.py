@@ -85,7 +85,7 @@ def duel(
         None if second is None else [first, {"name": f"{second} (2)", "agent": second} if second == first else second]
     )
     flags = {"agents": agents, "game": game, "scenarios": scenarios, "timeout": timeout, "seed": options.get("seed")}
-    source = Spec(None if agents else first, **flags, **test)
+    source = Spec(None if agents else first, options.get("home"), **flags, **test)
     given = source.document.validate(DuelSpec)
     played = source.game(given.game, players=2)
     challenger, defender = source.entrants(played, "agents", given.agents)

@@ -62,7 +62,7 @@ def plan(
     """Search for the best build order, or time the given `order`. Arguments override the spec."""
     conditions = {"seconds": seconds, "income": income, "objective": objective, "bases": bases, "walk": walk}
     flags = {"race": race, "army": army, "order": order, "draft": draft, "agent": agent, "restarts": restarts}
-    source = Spec(spec, **conditions, **flags, seed=options.get("seed"))
+    source = Spec(spec, options.get("home"), **conditions, **flags, seed=options.get("seed"))
     given = source.document.validate(PlanSpec)
     with source.blaming("race"):
         written = venue(GAME, given.race, source.folder("race"))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from ...sim.documents import Model
 from ...sim.errors import InputError
 from ...sim.game import Game
+from ...sim.notation import format_call, parse_call
 from ..files import to_yaml
 from ..job import Job, JobResult, start_job
 from ..options import Options
@@ -98,7 +99,7 @@ def sweep(
 ) -> SweepResult:
     """Search an agent's parameters, and measure the gain on seeds the search never saw. Arguments override the spec."""
     flags = {"game": game, "agent": agent, "opponents": opponents, "scenarios": scenarios, "trials": trials}
-    source = Spec(spec, **flags, pairs=pairs, timeout=timeout, seed=options.get("seed"))
+    source = Spec(spec, options.get("home"), **flags, pairs=pairs, timeout=timeout, seed=options.get("seed"))
     given = source.document.validate(SweepSpec)
     played = source.game(given.game)
     objective = _objective(source, given, played)
@@ -218,6 +219,9 @@ def _save_best(job: Job, objective: Objective, chosen: Finalist) -> Best:
 
 def _usable(job: Job, written: str) -> str:
     """From any working folder, also where it names one of the run's files."""
+    name, arguments = parse_call(written)
+    if arguments.get("model", "").startswith("files/"):
+        return format_call(name, arguments | {"model": f"{job.run.folder}/{arguments['model']}"})
     return f"{job.run.folder}/{written}" if written.startswith("files/") else written
 
 
