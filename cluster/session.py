@@ -18,8 +18,8 @@ from .errors import ClusterError
 
 _CONNECT_SECONDS = 5
 _OBJECT_STORE_BYTES_PER_CPU = 100 * 2**20
-_PRIVATE = {
-    # Without this, Ray looks up the machine's outside address and listens on every interface.
+QUIET = {
+    # Without this, Ray finds the machine's address by way of 8.8.8.8, and a private Ray listens on every interface.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
@@ -61,8 +61,9 @@ def connect(address: str | None = None) -> Iterator[None]:
         # Ray reads its switches on import, which the caller may have done already.
         # Under `uv run` it would upload the working folder and start workers in another environment.
         stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+        # As in QUIET. A driver that joins a cluster takes its address from the node on which it runs.
+        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         if address is None:
-            stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
             stack.callback(ray.shutdown)
             _start_private(Path(folder))
@@ -85,17 +86,12 @@ def _start_private(folder: Path) -> None:
     from ray._private.node import Node
     from ray._private.utils import get_num_cpus
 
-    # A head probes cloud metadata addresses unless this file is in its home, so Ray gets a home of its own.
-    (folder / "ray_bootstrap_config.yaml").write_text("{}")
-    environment = {"HOME": str(folder), "TILTYARD_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
     # The token stays in the user's home: a process loads it once, and may start Ray many times.
     ensure_token_if_auth_enabled()
-    if (token := Path.home() / ".ray" / "auth_token").exists():
-        environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
     cpus = max(int(get_num_cpus()), 1)
     # Even without a dashboard Ray starts its server, to report usage, and an autoscaler. Both only cost seconds here.
     with (
-        patch.dict(os.environ, _PRIVATE | environment),
+        patch.dict(os.environ, QUIET | home_without_probes(folder)),
         patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT),
     ):
         ray.init(
@@ -108,6 +104,15 @@ def _start_private(folder: Path) -> None:
             log_to_driver=False,
             _temp_dir=str(folder),
         )
+
+
+def home_without_probes(folder: Path) -> dict[str, str]:
+    """Variables that make `folder` the home of a Ray head, which probes cloud metadata addresses in any other."""
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    environment = {"HOME": str(folder), "TILTYARD_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    if (token := Path.home() / ".ray" / "auth_token").exists():
+        environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
+    return environment
 
 
 def restore_user_home() -> None:
