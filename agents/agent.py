@@ -67,6 +67,7 @@ class Agent:
     data: Callable[[Any], bytes] | None = None  # from its parameters to what it reads: weights, tables, examples
     # With these, the parameter `model` names one of them, a file or an MLflow URI: see agents/model_files.py.
     models: Collection[str] = ()
+    check: Callable[[Any, Any], None] | None = None  # raises InputError if its parameters do not suit a scenario
     # overlay(state, world, side, params, memory) gives places on the field for a replay to mark.
     overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float]]] | None = None
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -191,6 +192,8 @@ class Spec:
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self.document = document.updated(self._flags)
         self.copies: list[Copy | None] = []  # the user's files behind the entrants and venues made so far
+        self._entrants: list[tuple[str, int, Entrant]] = []
+        self._venues: list[Venue] = []
 
     def folder(self, key: str) -> Path:
         """What paths under this key are relative to: the spec's folder or, in a flag, the working one."""
@@ -216,7 +219,7 @@ class Spec:
             with self.blaming(key, index):
                 entrants.append(entrant(game.name, entry, self.folder(key), self._home))
         self._refuse_repeats(key, [entrant.label for entrant in entrants], "Give each its own `name`.")
-        self.copies += [entrant.copy for entrant in entrants]
+        self._admit([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants
 
     def venues(self, game: Game, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = "") -> list[Venue]:
@@ -229,8 +232,19 @@ class Spec:
         else:
             self._refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
         self._refuse_repeats("scenarios", [venue.label for venue in venues], "Give each its own `name`.")
-        self.copies += [venue.copy for venue in venues]
+        self._admit([], venues)
         return venues
+
+    def _admit(self, entrants: list[tuple[str, int, Entrant]], venues: list[Venue]) -> None:
+        """Keep their files, and ask each agent whether it can play each scenario."""
+        self.copies += [entrant.copy for *_, entrant in entrants] + [venue.copy for venue in venues]
+        meetings = chain(product(entrants, self._venues), product(self._entrants, venues))
+        for (key, index, entrant), place in meetings:
+            if check := find_agent(place.game, entrant.player.agent).check:
+                with self.blaming(key, index):
+                    check(entrant.player.parameters, place.scenario)
+        self._entrants += entrants
+        self._venues += venues
 
     def _refuse_repeats(self, key: str, names: list[str], advice: str) -> None:
         name, times = max(Counter(names).items(), key=lambda item: item[1], default=("", 0))
