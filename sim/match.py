@@ -11,7 +11,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from .dice import agent_key
-from .kernel import Record, compile_lock, kernel
+from .kernel import Record, compile_lock, inline, kernel
 
 ENDINGS = ("elimination", "time", "forfeit")
 ELIMINATION, TIME, FORFEIT = range(3)
@@ -28,7 +28,7 @@ Decide: TypeAlias = Callable[[Record, Record, Record, int, int, Params, Bytes, B
 
 
 class Rules(Hashable, Protocol):
-    """What a game's rules module holds: four record types and six kernels."""
+    """What a game's rules module holds: four record types and seven kernels."""
 
     __name__: str
     STATE: np.dtype[np.void]  # everything that changes during a match
@@ -41,6 +41,9 @@ class Rules(Hashable, Protocol):
 
     def to_move(self, state: Record, side: int) -> bool:
         """Whether the side has anything to order now."""
+
+    def shown(self, state: Record, world: Record, scratch: Record, side: int) -> Record:
+        """The STATE that the side's agent gets: a masked one in the scratch, or with `in_full` the state itself."""
 
     def legal(self, state: Record, world: Record, orders: Record, side: int) -> bool:
         """Whether one side's orders are safe to carry out. It forfeits if they are not."""
@@ -127,6 +130,12 @@ def new_record(dtype: np.dtype[np.void]) -> Record:
     return np.zeros(1, dtype).view(np.recarray)[0]
 
 
+@inline
+def in_full(state: Record, world: Record, scratch: Record, side: int) -> Record:
+    """The rule `shown` of a game that hides nothing."""
+    return state
+
+
 @kernel
 def _keep(memory: Bytes, kept: Bytes) -> None:
     for index in range(min(len(memory), len(kept))):
@@ -166,13 +175,13 @@ def _loop(rules: Rules) -> Any:
                 watch[DECISIONS] += 1
                 if rules.to_move(state, 0):
                     watch[SIDE] = 0
-                    decide0(state, world, orders[0], 0, key0, params0, data0, memory0)
+                    decide0(rules.shown(state, world, scratch, 0), world, orders[0], 0, key0, params0, data0, memory0)
                     if not rules.legal(state, world, orders[0], 0):
                         offender = 0
                         break
                 if rules.to_move(state, 1):
                     watch[SIDE] = 1
-                    decide1(state, world, orders[1], 1, key1, params1, data1, memory1)
+                    decide1(rules.shown(state, world, scratch, 1), world, orders[1], 1, key1, params1, data1, memory1)
                     if not rules.legal(state, world, orders[1], 1):
                         offender = 1
                         break

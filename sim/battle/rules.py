@@ -4,6 +4,7 @@ from ..bits import count, members
 from ..dice import below, roll
 from ..kernel import Record, inline, int16, kernel, uint32
 from ..match import ELIMINATION, TIME
+from ..match import in_full as shown
 from . import bodies
 from .state import (
     BEAT,
@@ -23,7 +24,7 @@ from .state import (
     in_range,
 )
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "to_move"]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
 
 _EVERY_OTHER_UNIT = 0x5555_5555_5555_5555
 

@@ -2,10 +2,11 @@
 
 from ..kernel import Record, inline, kernel
 from ..match import TIME
+from ..match import in_full as shown
 from .events import start
 from .state import MAX_ORDER, ORDERS, SCRATCH, STATE, WORLD, value
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "to_move"]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
 
 
 @kernel

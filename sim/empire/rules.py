@@ -3,6 +3,7 @@
 from ..bits import has, members
 from ..kernel import Record, inline, kernel
 from ..match import ELIMINATION, TIME
+from ..match import in_full as shown
 from .setup import draw_start
 from .state import (
     MAX_PIECES,
@@ -19,7 +20,7 @@ from .state import (
     total_strength,
 )
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "to_move"]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
 
 
 @kernel

@@ -12,6 +12,9 @@ class Stepper:
         self.orders = np.zeros(2, game.rules.ORDERS).view(np.recarray)
         self.rules.begin(self.state, self.world, self.orders, self.scratch, seed)
 
+    def shown(self, side):
+        return self.rules.shown(self.state, self.world, self.scratch, side)
+
     def decisions(self, most):
         for _ in range(most):
             if self.rules.over(self.state, self.world):

@@ -58,10 +58,10 @@ def test_agents_give_legal_orders_and_change_nothing_else(name):
         match = Stepper(game, game.default_scenarios[0], seeds(1)[0])
         seats = player(name, agent).seat(), player(name, agent).seat()
         for side in match.decisions(400):
-            seat, key = seats[side], agent_key(match.seed, side)
-            before = [part.tobytes() for part in (match.state, match.world, seat.params)]
-            seat.decide(match.state, match.world, match.orders[side], side, key, seat.params, seat.data, seat.memory)
-            assert before == [part.tobytes() for part in (match.state, match.world, seat.params)], agent
+            seat, key, state = seats[side], agent_key(match.seed, side), match.shown(side)
+            before = [part.tobytes() for part in (state, match.world, seat.params)]
+            seat.decide(state, match.world, match.orders[side], side, key, seat.params, seat.data, seat.memory)
+            assert before == [part.tobytes() for part in (state, match.world, seat.params)], agent
 
 
 def test_no_side_has_an_edge_in_mirrored_self_play(name):

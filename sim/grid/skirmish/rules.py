@@ -2,11 +2,12 @@
 
 from ...kernel import Record, inline, kernel
 from ...match import ELIMINATION, TIME
+from ...match import in_full as shown
 from ..cycle import advance, clear, legal
 from ..setup import deploy, draw_world
 from ..state import ORDERS, SCRATCH, STATE, WORLD, situation_value
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "to_move"]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
 
 
 @kernel
