@@ -70,6 +70,7 @@ class Agent:
     check: Callable[[Any, Any], None] | None = None  # raises InputError if its parameters do not suit a scenario
     # overlay(state, world, side, params, memory) gives places on the field for a replay to mark.
     overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float]]] | None = None
+    gpu: bool = False  # whether `--device cuda` plays it there; each thread then has room for its memory
 
     def seat(self, parameters: Parameters) -> Seat:
         data = np.frombuffer(self.data(parameters) if self.data else b"", np.uint8)

@@ -5,7 +5,6 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .kernel import inline
@@ -62,14 +61,16 @@ def _start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return iterator._getvalue()
 
 
-def _next(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+def _next(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    # Numba's `iternext_impl` would make this a function of Numba's own, which numba-cuda does not pick up.
     iterator = context.make_helper(builder, signature.args[0], arguments[0])
     left = builder.load(iterator.left)
-    result.set_valid(cgutils.is_not_null(builder, left))
-    result.yield_(builder.cttz(left, cgutils.false_bit))
     builder.store(builder.and_(left, builder.sub(left, left.type(1))), iterator.left)
+    step = context.make_helper(builder, signature.return_type)
+    step.first, step.second = builder.cttz(left, cgutils.false_bit), cgutils.is_not_null(builder, left)
+    return step._getvalue()
 
 
 type_callable(members)(lambda context: lambda mask: _Members())
 lower_builtin(members, types.Integer)(_start)
-lower_builtin("iternext", _Members)(iternext_impl(RefType.UNTRACKED)(_next))
+lower_builtin("iternext", _Members)(_next)

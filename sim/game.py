@@ -1,11 +1,13 @@
 """What a game declares, and how games are found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 from .documents import Document, read_document
 from .errors import InputError, unknown
+from .kernel import Record
 from .match import Film, Rules, Table
 from .notation import parse_call
 from .scenario import Scenario
@@ -14,6 +16,14 @@ from .scene import Scene
 _ROOT = Path(__file__).parent
 # A game is a package that has a `scenarios` folder and defines GAME. Its agents are in agents/, under the same name.
 GAMES = dict(sorted((folder.parent.name, folder.parent) for folder in _ROOT.glob("**/scenarios")))
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """Fields of a game's SCRATCH that follow from the world alone. A GPU's threads share one copy of them."""
+
+    fields: tuple[str, ...]
+    fill: Callable[[Record, Record], None]  # fill(world, scratch); after it, no match writes to those fields
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Game:
     default_agents: tuple[str, ...]
     default_pairs: int
     players: int = 2  # in a one-player game, side 1 is never to move and the margin is what the player achieved
+    atlas: Atlas | None = None
 
     @property
     def scenario_files(self) -> dict[str, Path]:

@@ -1,9 +1,11 @@
 """The one way to compile: Numba's options, and a disk cache that cannot go stale."""
 
 import hashlib
+import math
 import os
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -18,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba widens integer arithmetic to 64 bits. These casts narrow it again, and to a type checker they give plain ints.
 int16, int32, int64, uint32 = cast(tuple[Callable[[Any], int], ...], (np.int16, np.int32, np.int64, np.uint32))
+_jit = partial(numba.njit, _nrt=False, error_model="numpy")
 
 
 @cache
@@ -54,13 +57,25 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def _compile(function: Function, *, forceinline: bool) -> Function:
+def glue(function: Function) -> Function:
+    """An inline kernel that closes over other kernels or is handed them, which the disk cache cannot tell apart."""
+    return cast(Function, _jit(forceinline=True)(function))
+
+
+@contextmanager
+def our_cache() -> Iterator[None]:
+    """What is decorated within this block is cached in `cache_folder`."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        compiled = numba.njit(cache=True, _nrt=False, error_model="numpy", forceinline=forceinline)(function)
+        yield
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _compile(function: Function, *, forceinline: bool) -> Function:
+    with our_cache():
+        compiled = _jit(cache=True, forceinline=forceinline)(function)
     # Left alone, Numba compiles a function again for each constant that it is called with.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda args, keywords: resolve(tuple(map(numba.types.unliteral, args)), keywords)
@@ -72,3 +87,15 @@ def _compile(function: Function, *, forceinline: bool) -> Function:
 @cache
 def _saving_lock() -> FileLock:
     return FileLock(cache_folder() / "save.lock")
+
+
+# Most of NumPy's ufuncs, such as `np.sign` and `np.sqrt`, do not compile for a GPU.
+@inline
+def sign(value: int) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+@inline
+def root32(value: float) -> np.float32:
+    """The square root in single precision."""
+    return np.float32(math.sqrt(np.float32(value)))

@@ -1,5 +1,7 @@
 """The agents of `battle`."""
 
+from dataclasses import replace
+
 from ..agent import Agent
 from ..benchmark import match_benchmark
 from . import adaptive, champion, formation, kite_line, nearest, opponents
@@ -60,6 +62,7 @@ AGENTS = [
         memory=champion.MEMORY.itemsize,
     ),
 ]
+AGENTS = [replace(agent, gpu=True) for agent in AGENTS]
 
 BENCHMARKS = [
     match_benchmark("battle", "battle", "50v50", "attack-nearest", "attack-nearest"),

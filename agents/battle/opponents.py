@@ -1,5 +1,7 @@
 """Five scripted opponents, each written from a short account of one tactic. All shoot the weakest enemy in range."""
 
+import math
+
 import numpy as np
 
 from ...sim.battle.state import MAX_UNITS, POINT, SHEEP, nearest
@@ -256,6 +258,6 @@ def _potential(world: Record, spot: complex, enemy: complex, friend: complex, sh
     """Fields of one kind combine by their extreme, so only the nearest enemy, friend and sheep count."""
     beyond_peak = length(enemy - spot) - (world.reach - _INSIDE_RANGE)
     edge = min(spot.real, spot.imag, world.width - spot.real, world.height - spot.imag)
-    obstacle = min(np.sqrt(min(square(friend - spot), square(sheep - spot))), edge)
+    obstacle = min(math.sqrt(min(square(friend - spot), square(sheep - spot))), edge)
     crowding = max(_REPULSION_REACH * world.radius - obstacle, 0.0)
     return float(-max(beyond_peak, -_TOO_CLOSE * beyond_peak) - _REPULSION * crowding)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...sim.battle.state import MAX_UNITS
 from ...sim.bits import members
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, sign
 from .vectors import ORDER, set_of, sort_along
 
 MAX_GROUPS = 10
@@ -43,13 +43,13 @@ def fill_gap(slots: Record, group: int, fallen: int) -> None:
     slots.groups[group] &= ~(1 << fallen)
     file, left_in_file, balance = slots.file[fallen], 0, 0
     for unit in members(slots.groups[group]):
-        balance += np.sign(slots.file[unit])
+        balance += sign(slots.file[unit])
         if slots.file[unit] == file:
             left_in_file += 1
             slots.line[unit] -= slots.line[unit] > slots.line[fallen]
     if left_in_file == 0:
         # The leader's file is taken over from the fuller wing.
-        wing = np.sign(file) if file != 0 else 1 if balance >= 0 else -1
+        wing = sign(file) if file != 0 else 1 if balance >= 0 else -1
         for unit in members(slots.groups[group]):
             if slots.file[unit] * wing > file * wing:
                 slots.file[unit] -= wing

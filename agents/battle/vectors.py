@@ -4,7 +4,7 @@ import numpy as np
 
 from ...sim.battle.state import MAX_UNITS, nearest, step
 from ...sim.bits import count, members
-from ...sim.kernel import Record, inline, int32, kernel
+from ...sim.kernel import Record, inline, int32, kernel, root32
 
 ORDER = np.dtype(("i4", 2 * MAX_UNITS))  # a list of units, and room for `sort_along` to work
 # Standing still, and the eight directions.
@@ -29,7 +29,7 @@ def square(vector: complex) -> float:
 @inline
 def length(vector: complex) -> float:
     # `abs` would call the C library, whose last digit differs between machines. Single precision is twice as fast.
-    return float(np.float64(np.sqrt(np.float32(square(vector)))))
+    return float(np.float64(root32(square(vector))))
 
 
 @inline

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..bits import has, members
 from ..dice import below, roll
-from ..kernel import Record, inline, int32, kernel
+from ..kernel import Record, inline, int32, kernel, root32
 from .state import GRAVE, MAX_UNITS, SHEEP, WANDER, flagged, square_to
 
 _DIAGONAL = 0.7071
@@ -102,7 +102,7 @@ def plan_steps(state: Record, world: Record, orders: Record, scratch: Record, si
     speed, width, height, radius = np.float32(world.speed), world.width, world.height, world.radius
     for unit in range(MAX_UNITS):
         dx, dy = orders.dx[unit], orders.dy[unit]
-        scale = speed / max(np.sqrt(np.float32(int32(int32(dx * dx) + int32(dy * dy)))), speed)
+        scale = speed / max(root32(int32(int32(dx * dx) + int32(dy * dy))), speed)
         scratch.x[unit] = _within(state.x[side, unit] + int32(np.float32(dx) * scale), width, radius)
         scratch.y[unit] = _within(state.y[side, unit] + int32(np.float32(dy) * scale), height, radius)
         scratch.flags[unit] = (dx != 0) | (dy != 0)

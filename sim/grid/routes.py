@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..bits import has, members
-from ..kernel import Record, inline, int64, kernel
+from ..kernel import Record, inline, int64, kernel, sign
 from . import tiles
 from .state import MAX_SIZE, length
 from .tiles import STEP_X, STEP_Y
@@ -53,7 +53,16 @@ def _steps_round_rocks(world: Record, scratch: Record, x: int, y: int, goal_x: i
             _chart(world, scratch, goal_x, goal_y)
         steps = scratch.ways[np.uint8(goal_y), np.uint8(goal_x), np.uint8(y), np.uint8(x)]
     # Where rocks cut the goal off, walk straight at it.
-    return steps or 1 << 3 * np.sign(goal_y - y) + np.sign(goal_x - x) + 4
+    return steps or 1 << 3 * sign(goal_y - y) + sign(goal_x - x) + 4
+
+
+@kernel
+def chart_all(world: Record, scratch: Record) -> None:
+    """Chart at once what the matches on a fixed map would chart goal by goal."""
+    if not world.drawn:
+        for goal_y in range(world.height):
+            for goal_x in range(world.width):
+                _chart(world, scratch, goal_x, goal_y)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The game `skirmish`: two squads fight on tiles until one is wiped out."""
 
-from ...game import Game
+from ...game import Atlas, Game
+from ..routes import chart_all
 from ..scenario import GridScenario
 from . import rules
 
@@ -14,4 +15,5 @@ GAME = Game(
     default_scenarios=("7v7", "archer-ambush", "random"),
     default_agents=("attack-nearest", "attack-move", "focus-fire", "stand-ground", "random"),
     default_pairs=1000,
+    atlas=Atlas(("charted", "ways"), chart_all),
 )
