@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+K8S_TOOLS := build/k8s-tools
 
-.PHONY: demo test lint format signatures install-test
+.PHONY: demo test lint format signatures install-test k8s-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -27,10 +28,18 @@ format: $(INSTALLED)
 install-test: $(INSTALLED)
 	.ci/install-test
 
+k8s-test: $(INSTALLED) $(K8S_TOOLS)/installed
+	.ci/k8s-test
+
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(K8S_TOOLS)/installed: tests/k8s/tools.yaml
+	rm -rf $(K8S_TOOLS)
+	micromamba create --quiet --yes --prefix $(abspath $(K8S_TOOLS)) --file $<
 	touch $@
