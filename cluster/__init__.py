@@ -1,7 +1,8 @@
 """Ray: start or join a cluster, keep a pool of actors, and survive losing them."""
 
+from .crew import Backlog
 from .errors import ClusterError
 from .pool import Pool
 from .session import check_address, connect
 
-__all__ = ["ClusterError", "Pool", "check_address", "connect"]
+__all__ = ["Backlog", "ClusterError", "Pool", "check_address", "connect"]

@@ -1,55 +1,42 @@
 """A pool of Ray actors that run picklable callables. A task may run twice, so it must be safe to."""
 
+import math
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
+from threading import Timer
 from typing import Any, Self, TypeVar
 
-from .errors import ClusterError
-from .session import connect, is_private, restore_user_home, spare_actors
+from .crew import CPU, IDLE_SECONDS, Answer, Backlog, Crew, Kind
+from .session import connect, is_private
+from .shift import Shift
 
 Result = TypeVar("Result")
 Task = TypeVar("Task", bound=Callable[[], Any])
 
-# With a second task waiting at the actor, it does not idle while the driver stores the first.
-_TASKS_PER_ACTOR = 2
-_MOST_LOSSES = 5
-
-
-class Worker:
-    def __init__(self) -> None:
-        restore_user_home()
-
-    def run(self, task: Callable[[], Result]) -> Result:
-        return task()
-
-
-@dataclass
-class _Call:
-    task: Any
-    is_warm_up: bool = False
-    losses: int = 0
-
-
-@dataclass
-class _Actor:
-    handle: Any
-    calls: dict[Any, _Call] = field(default_factory=dict)  # by object reference, oldest first
-    warm: bool = False
-
-    def send(self, call: _Call) -> None:
-        self.calls[self.handle.run.remote(call.task)] = call
+_TEND_SECONDS = 0.5
 
 
 class Pool:
-    """At most `workers` actors, on the cluster at `address` or a private one. Ray starts when first needed."""
+    """At most `workers` actors, on the cluster at `address` or a private one. Ray starts when first needed.
 
-    def __init__(self, address: str | None = None, workers: int | None = None) -> None:
-        self._address, self._most = address, workers
-        self._actors: list[_Actor] = []
+    On a cluster the actors get `runtime_env`. `notify` is given a sentence when a worker or a node is lost or refused.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        workers: int | None = None,
+        runtime_env: Mapping[str, Any] | None = None,
+        notify: Callable[[str], object] = str,
+    ) -> None:
+        self._address, self._most, self._runtime_env, self._notify = address, workers, runtime_env, notify
+        self._crews: dict[str, Crew] = {}
+        self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._stack = ExitStack()
+        self._release: Timer | None = None
         # Seconds of work to do in this process before starting a private Ray, for jobs that are often over sooner.
         self.head_start = 0.0
 
@@ -57,22 +44,26 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        with self._stack:
+            self._hold_actors()
+            self._disband()
 
     @property
     def size(self) -> int:
-        return len(self._actors) or 1
+        return sum(crew.size for crew in self._crews.values()) or 1
 
     def run(
         self,
         next_task: Callable[[], Task | None],
         warm_up: Callable[[], object] = int,
         chore: Callable[[], bool] = bool,
+        backlog: Callable[[], Backlog] = Backlog,
     ) -> Iterator[tuple[Task, Any]]:
         """Yield tasks with their results as they finish, until none is running and `next_task` gives None.
 
         `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
         While no result waits, `chore` does a little of the caller's own work and says whether there was any.
+        On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
         """
         if self.head_start > 0 and self._address is None:
             warm_up()
@@ -83,92 +74,72 @@ class Pool:
                     self.head_start -= time.perf_counter() - start
                 elif not chore():
                     return
-        import ray
-
-        self._start()
-        for actor in self._actors:
-            actor.warm = False
-            actor.calls.clear()
-            actor.send(_Call(warm_up, is_warm_up=True))
-        lost: deque[_Call] = deque()
-        while True:
-            working = self._dispatch(next_task, lost)
-            owners = {reference: actor for actor in self._actors for reference in actor.calls}
-            if not (working and ray.wait(list(owners), timeout=0)[0]) and chore():
-                continue
-            if not working:
-                return
-            (reference,), _ = ray.wait(list(owners))
-            actor = owners[reference]
-            try:
-                result = ray.get(reference)
-            except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError, ray.exceptions.ObjectLostError) as e:
-                self._replace(actor, warm_up, lost, e)
-                continue
-            except ray.exceptions.RayError as error:
-                raise ClusterError(f"a worker failed: {error}") from error
-            call = actor.calls.pop(reference)
-            actor.warm = True
-            if not call.is_warm_up:
-                yield call.task, result
+        yield from self._work([Shift(self._crew(CPU, warm_up), next_task, backlog)], chore)
 
     def map(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-        """The tasks' results, in the order of the tasks."""
+        """The tasks' results, in the order of the tasks. Only a list of them can make a cluster grow."""
         numbered = (_Numbered(number, task) for number, task in enumerate(tasks))
         early: dict[int, Result] = {}
-        wanted = 0
-        for task, result in self.run(lambda: next(numbered, None)):
-            early[task.number] = result
+        total = len(tasks) if isinstance(tasks, Sized) else math.inf
+        wanted, seconds = 0, 0.0
+
+        def backlog() -> Backlog:
+            done = wanted + len(early)
+            return Backlog(total - done, (total - done) * seconds / done if done and total < math.inf else 0)
+
+        for task, (result, took) in self.run(lambda: next(numbered, None), backlog=backlog):
+            early[task.number], seconds = result, seconds + took
             while wanted in early:
                 yield early.pop(wanted)
                 wanted += 1
 
-    def _start(self) -> None:
-        if self._actors:
-            return
-        self._stack.enter_context(connect(self._address))
-        import ray
+    def _crew(self, kind: Kind, warm_up: Callable[[], object]) -> Crew:
+        self._hold_actors()
+        if not self._crews:
+            self._stack.enter_context(connect(self._address))
+        if kind.resource not in self._crews:
+            if self._runtime_env and not is_private.is_set():
+                kind = replace(kind, options={**kind.options, "runtime_env": dict(self._runtime_env)})
+            self._crews[kind.resource] = Crew(kind, self._most, self._answers, self._notify)
+        self._crews[kind.resource].prepare(warm_up)
+        return self._crews[kind.resource]
 
-        self._stack.callback(self._dismiss)
-        self._actor_class = ray.remote(num_cpus=1)(Worker)
-        # A cluster that has no CPUs yet gets one pending actor, which makes its autoscaler add a node.
-        cpus = max(int(ray.cluster_resources().get("CPU", 0)), 1)
-        for _ in range(min(cpus, self._most or cpus)):
-            self._actors.append(_Actor(spare_actors.pop() if spare_actors else self._actor_class.remote()))
+    def _work(self, shifts: Sequence[Shift], chore: Callable[[], bool]) -> Iterator[tuple[Any, Any]]:
+        tend_at = 0.0
+        while True:
+            if time.monotonic() >= tend_at:
+                for shift in shifts:
+                    shift.tend()
+                tend_at = time.monotonic() + _TEND_SECONDS
+            working = [shift for shift in shifts if shift.dispatch()]
+            if (not working or self._answers.empty()) and chore():
+                continue
+            if not working:
+                self._release_actors_soon()
+                return
+            try:
+                answer = self._answers.get(timeout=_TEND_SECONDS)
+            except Empty:
+                continue
+            for shift in shifts:
+                if answer.actor in shift.crew.actors and (call := shift.receive(answer)):
+                    yield call.task, answer.future.result()
 
-    def _dismiss(self) -> None:
-        import ray
+    def _release_actors_soon(self) -> None:
+        """A job may have long work of its own to do before it wants them again."""
+        if not is_private.is_set():
+            self._release = Timer(IDLE_SECONDS, self._disband)
+            self._release.daemon = True
+            self._release.start()
 
-        while self._actors:
-            actor = self._actors.pop()
-            if is_private.is_set() and actor.warm and not actor.calls:
-                spare_actors.append(actor.handle)
-            else:
-                ray.kill(actor.handle)
+    def _disband(self) -> None:
+        for crew in self._crews.values():
+            crew.disband()
 
-    def _dispatch(self, next_task: Callable[[], Task | None], lost: deque[_Call]) -> bool:
-        """Fill the warm actors, the idle ones first. False when all work is done."""
-        for load in range(_TASKS_PER_ACTOR):
-            for actor in self._actors:
-                if not actor.warm or len(actor.calls) != load:
-                    continue
-                call = lost.popleft() if lost else _Call(next_task())
-                if call.task is None:
-                    return any(actor.warm and actor.calls for actor in self._actors)
-                actor.send(call)
-        return True
-
-    def _replace(self, actor: _Actor, warm_up: Callable[[], object], lost: deque[_Call], cause: Exception) -> None:
-        import ray
-
-        running = next(iter(actor.calls.values()))
-        running.losses += 1
-        if running.losses >= _MOST_LOSSES:
-            raise ClusterError(f"{_MOST_LOSSES} workers in turn died on the same work. The last cause: {cause}")
-        ray.kill(actor.handle)
-        lost.extend(call for call in actor.calls.values() if not call.is_warm_up)
-        actor.handle, actor.calls, actor.warm = self._actor_class.remote(), {}, False
-        actor.send(running if running.is_warm_up else _Call(warm_up, is_warm_up=True))
+    def _hold_actors(self) -> None:
+        if self._release:
+            self._release.cancel()
+            self._release.join()
 
 
 @dataclass(frozen=True)
@@ -176,5 +147,6 @@ class _Numbered:
     number: int
     task: Callable[[], Any]
 
-    def __call__(self) -> Any:
-        return self.task()
+    def __call__(self) -> tuple[Any, float]:
+        start = time.perf_counter()
+        return self.task(), time.perf_counter() - start

@@ -2,12 +2,15 @@
 
 import logging
 import os
+import re
 import signal
 import site
 import socket
+import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,7 @@ from .errors import ClusterError
 
 _CONNECT_SECONDS = 5
 _OBJECT_STORE_BYTES_PER_CPU = 100 * 2**20
+_AGENT = re.compile(r"ray::\w+Agent|agent(/main)?\.py")
 QUIET = {
     # Without this, Ray finds the machine's address by way of 8.8.8.8, and a private Ray listens on every interface.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -27,7 +31,7 @@ QUIET = {
 
 
 # Actors that a pool has finished with. On a private Ray nothing else wants their CPUs, and a new one takes seconds.
-spare_actors: list[Any] = []
+spare_actors: defaultdict[str, list[Any]] = defaultdict(list)  # by resource
 is_private = threading.Event()
 
 
@@ -50,7 +54,7 @@ def check_address(address: str) -> None:
 def connect(address: str | None = None) -> Iterator[None]:
     """Ray, for the length of the block. A connection that the caller already has is used and left open."""
     import ray
-    from ray._private import ray_constants
+    from ray._private import ray_constants, services
 
     if ray.is_initialized():
         yield
@@ -65,12 +69,17 @@ def connect(address: str | None = None) -> Iterator[None]:
         stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         if address is None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
+            watch = stack.enter_context(_janitor(folder))
             stack.callback(ray.shutdown)
-            _start_private(Path(folder))
+            watch(_start_private(Path(folder)))
             is_private.set()
             stack.callback(is_private.clear)
             stack.callback(spare_actors.clear)
         else:
+            if not services.find_node_ids():
+                raise ClusterError(
+                    "this machine is no node of a Ray cluster. From here, use --address http://HEAD:8265."
+                )
             stack.callback(ray.shutdown)
             try:
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
@@ -79,8 +88,24 @@ def connect(address: str | None = None) -> Iterator[None]:
         yield
 
 
-def _start_private(folder: Path) -> None:
-    """`folder` holds Ray's sockets, so its path must be short."""
+@contextmanager
+def _janitor(folder: str) -> Iterator[Callable[[Sequence[int]], None]]:
+    """If this process is killed in the block, remove the folder and end the processes given to the yielded function."""
+    script = 'read pids; read _; kill -9 $pids; sleep 1; rm -rf "$0"'
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["sh", "-c", script, folder], text=True, start_new_session=True, **pipes) as janitor:
+        try:
+            yield lambda pids: print(*pids, file=janitor.stdin, flush=True)
+        finally:
+            janitor.kill()
+
+
+def _start_private(folder: Path) -> list[int]:
+    """`folder` holds Ray's sockets, so its path must be short. Returns the ids of Ray's agents.
+
+    Ray's other processes end with this one. The agents would try for a minute to report that.
+    """
+    import psutil
     import ray
     from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
     from ray._private.node import Node
@@ -104,6 +129,11 @@ def _start_private(folder: Path) -> None:
             log_to_driver=False,
             _temp_dir=str(folder),
         )
+    node: Any = ray._private.worker.global_worker.node
+    (raylet,) = node.all_processes["raylet"]
+    # The workers are the raylet's children too, but they come and go, and then their ids may be given to others.
+    children = psutil.Process(raylet.process.pid).children()
+    return [child.pid for child in children if _AGENT.search(" ".join(child.cmdline()[:3]))]
 
 
 def home_without_probes(folder: Path) -> dict[str, str]:
@@ -113,9 +143,3 @@ def home_without_probes(folder: Path) -> dict[str, str]:
     if (token := Path.home() / ".ray" / "auth_token").exists():
         environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
     return environment
-
-
-def restore_user_home() -> None:
-    """Give a worker of a private Ray the user's home back, where caches and models are."""
-    if home := os.environ.get("TILTYARD_USER_HOME"):
-        os.environ["HOME"] = home

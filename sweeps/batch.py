@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.agent import Player
+from ..agents.own.loading import load_own
+from ..cluster import ClusterError
 from ..sim.dice import match_seeds, seed_stream
 from ..sim.match import RESULT
 from .agent_files import unpack
@@ -151,9 +153,15 @@ class WarmUp:
     def __init__(self, fixtures: Sequence[Fixture], copies: Sequence[Copy]) -> None:
         # A user's agent can be unpickled only once its files are there.
         self._fixtures, self._copies = pickle.dumps(fixtures), copies
+        # Those from installed packages do not travel, and a node may have another version.
+        own = {player.agent for fixture in fixtures for player in fixture.players if not player.built_in}
+        self._digests = {name: load_own(name).digest for name in own}
 
     def __call__(self) -> None:
         for copy in self._copies:
             unpack(copy)
+        for name, digest in self._digests.items():
+            if load_own(name).digest != digest:
+                raise ClusterError(f"the package of the agent {name} differs from the driver's.")
         for fixture in pickle.loads(self._fixtures):
             fixture.play(fixture.seeds(range(0)), Referee(math.inf))

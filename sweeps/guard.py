@@ -25,6 +25,7 @@ from ..agents.agent import Player
 from ..agents.own.loading import users_traceback
 from ..cluster import ClusterError
 from ..sim.match import FORFEIT, MATCH, NOBODY, RESULT, SIDE, Film
+from .credentials import without_password
 from .tabletop import Matchup
 
 STRIKES = 3
@@ -112,7 +113,7 @@ def serve(socket_descriptor: int, file_descriptor: int) -> None:
             connection.send((connection.recv()(shared), None))
         except BaseException as error:
             with suppress(OSError):
-                connection.send((None, users_traceback(error)))
+                connection.send((None, without_password(users_traceback(error))))
                 continue
             return
 

@@ -14,7 +14,7 @@ from ..sim.game import Game
 from .files import Copy, write_whole
 from .match_log import MatchLog
 from .options import Options, Settings
-from .progress import progress_bar
+from .progress import console, progress_bar
 from .report.blocks import Block
 from .report.exports import escape_markdown
 from .report.forfeits import forfeits_table, tracebacks
@@ -40,12 +40,12 @@ Result = TypeVar("Result", bound=JobResult)
 class Job:
     def __init__(self, run: Run, pool: Pool, copies: Sequence[Copy]) -> None:
         self.run, self.pool, self.tracker = run, pool, Tracker(run)
-        self._code = [copy for copy in copies if any(name.endswith((".py", ".npz")) for name, _ in copy.files)]
+        self._copies = copies
 
     @cached_property
     def schedule(self) -> Schedule:
         timeout = self.run.record.spec.get("timeout", USUAL_TIMEOUT)
-        return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self._code)
+        return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self._copies)
 
     def run_all(self, title: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
         """The tasks' results from the pool, as JSON reads them back. Each is kept, so resuming does only the rest."""
@@ -53,7 +53,7 @@ class Job:
         paths = {key: folder / f"{number}.json" for number, key in enumerate(tasks)}
         if missing := [key for key in tasks if not paths[key].exists()]:
             with progress_bar(title, len(missing), "tasks") as show:
-                for done, result in enumerate(self.pool.map(tasks[key] for key in missing)):
+                for done, result in enumerate(self.pool.map([tasks[key] for key in missing])):
                     write_whole(paths[missing[done]], json.dumps(result))
                     show(done + 1)
         return {key: json.loads(path.read_bytes()) for key, path in paths.items()}
@@ -93,7 +93,7 @@ def start_job(
     settings, pinned = Settings.read(options), list(dict.fromkeys(filter(None, copies)))
     with (
         open_run(name, spec, settings, game.rules_version if game else None, pinned, change or all_but()) as run,
-        Pool(settings.address, settings.workers) as pool,
+        Pool(settings.address, settings.workers, spec.get("runtime_env"), console.print) as pool,
     ):
         job = Job(run, pool, pinned)
         try:

@@ -194,7 +194,9 @@ def _continued(
     change: Change,
 ) -> RunRecord:
     old = run.record
-    fault = change(old.spec, spec) if old.job == job else f"it is a {old.job}, not a {job}"
+    # The runtime environment may change: a missing package is a reason to resume.
+    before, after = ({key: value for key, value in one.items() if key != "runtime_env"} for one in (old.spec, spec))
+    fault = change(before, after) if old.job == job else f"it is a {old.job}, not a {job}"
     if not fault and old.rules_version != rules_version:
         fault = f"it was played under version {old.rules_version} of the rules, and this is version {rules_version}"
     if fault:

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from .credentials import without_password as without_password
 from .progress import console
 from .run import Run
 
@@ -59,10 +59,6 @@ def _own_uri(home: Path) -> str:
 
 def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
-
-
-def without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def open_client(home: Path) -> "MlflowClient":

@@ -36,8 +36,8 @@ def cluster_address(ray_session):
     """This process's Ray with its CPUs free, for another process to join."""
     import ray
 
-    while spare_actors:
-        ray.kill(spare_actors.pop())
+    while spare_actors["CPU"]:
+        ray.kill(spare_actors["CPU"].pop())
     return ray.get_runtime_context().gcs_address
 
 

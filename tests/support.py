@@ -81,3 +81,12 @@ def browser_page():
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         page.set_default_timeout(90_000)
         yield page
+
+
+def other_sources(folder):
+    """The variables under which Python finds a Tiltyard with another version of the skirmish rules."""
+    for package in ("sim", "agents", "cluster", "sweeps"):
+        shutil.copytree(ROOT / package, folder / "tiltyard" / package)
+    game = folder / "tiltyard/sim/grid/skirmish/__init__.py"
+    game.write_text(game.read_text().replace("rules_version=", "rules_version=1 + "))
+    return {"PYTHONPATH": str(folder)}

@@ -17,6 +17,7 @@ from ..report.blocks import Block, Note, Table, Text
 from ..report.exports import to_csv
 from ..report.planning import attempts_plot, curves_plot, curves_table
 from ..run import all_but
+from ..runtime_env import RuntimeEnv
 from ..search.space import WrittenDimension
 from ..spec import AgentEntry, ScenarioEntry, Scenarios, Seed, Spec, SpecSource, Venue, WrittenAgent, venue
 from ..stats.intervals import Estimate
@@ -41,6 +42,7 @@ class BalanceSpec(Conditions):
     trials: int = Field(40, ge=1, le=10_000)
     trial_runs: Runs = 2
     seed: Seed = 0
+    runtime_env: RuntimeEnv = None
 
 
 class Point(BaseModel):

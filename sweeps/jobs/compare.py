@@ -20,6 +20,7 @@ from ..report.blocks import Block, Cell, Note, Plot, Table
 from ..report.exports import to_csv
 from ..report.standings import estimate_cell, score_cell
 from ..run import more_pairs_or_agents
+from ..runtime_env import RuntimeEnv
 from ..spec import (
     MAX_SCENARIOS,
     USUAL_TIMEOUT,
@@ -52,6 +53,7 @@ class CompareSpec(Model):
     pairs: int | None = Field(None, ge=2, le=1_000_000)
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
+    runtime_env: RuntimeEnv = None
 
 
 class Balance(BaseModel):

@@ -16,6 +16,7 @@ from ..report.blocks import Block, Cell, Note, Plot, Table, Text
 from ..report.page import COLOURS
 from ..report.standings import estimate_cell
 from ..run import all_but
+from ..runtime_env import RuntimeEnv
 from ..schedule import Schedule
 from ..spec import USUAL_TIMEOUT, Agents, Scenarios, Seed, Spec, SpecSource, Timeout, is_yaml
 from ..stats.intervals import Estimate
@@ -43,6 +44,7 @@ class DuelSpec(Model):
     beta: float = Field(0.05, gt=0, lt=0.5)
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
+    runtime_env: RuntimeEnv = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -16,6 +16,7 @@ from ..progress import progress_bar
 from ..report.exports import to_csv
 from ..report.search import finalists_table, holdout_details, holdout_summary, search_plots
 from ..run import all_but
+from ..runtime_env import RuntimeEnv
 from ..search.holdout import Finalist, hold_out, pick
 from ..search.objective import Measure, Objective
 from ..search.optimiser import Optimiser, Sampler
@@ -58,6 +59,7 @@ class SweepSpec(Model):
     holdout_pairs: Pairs = Field(500, ge=2)
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
+    runtime_env: RuntimeEnv = None
 
 
 class Best(BaseModel):
@@ -145,15 +147,17 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
     optimiser = Optimiser(space, given.sampler, given.seed, job.run.folder / "journal.log")
     search = Search(schedule, objective, optimiser, given.pairs, given.in_flight, given.prune)
     job.tracker.start()
-    with progress_bar("Searching", given.trials, "trials") as show:
+    with progress_bar("Searching", total := given.trials, "trials") as show:
 
         def report(trial: Trial) -> None:
             job.tracker.log_child(_entry(measure, trial))
-            show(trial.number + 1)
+            show(done := trial.number + 1)
+            schedule.seconds_to_come = schedule.worker_seconds * (total / done - 1)
 
         trials = search.run(given.trials, report)
     seconds = time.perf_counter() - schedule.started if schedule.started else 0
-    busy = schedule.worker_seconds / (seconds * job.pool.size) if seconds else None
+    mean_workers = schedule.pool_seconds / schedule.play_seconds if seconds else 0
+    busy = schedule.worker_seconds / (seconds * mean_workers) if seconds else None
 
     finalists = pick(schedule, objective, trials, given.finalists, given.pick_pairs)
     holdout = hold_out(schedule, objective, finalists[0].candidate, given.holdout_pairs)

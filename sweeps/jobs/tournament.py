@@ -10,6 +10,7 @@ from ..ranking import RankingResult, publish_ranking
 from ..replays.telling import telling_matches
 from ..round_robin import RoundRobin, meet
 from ..run import more_pairs_or_agents
+from ..runtime_env import RuntimeEnv
 from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Spec, SpecSource, Timeout
 
 MAX_FIXTURES = 500_000
@@ -23,6 +24,7 @@ class TournamentSpec(Model):
     pairs: Pairs | None = None
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
+    runtime_env: RuntimeEnv = None
 
 
 class TournamentResult(RankingResult):
@@ -58,6 +60,7 @@ def tournament(
         "pairs": contest.pairs,
         "seed": given.seed,
         "timeout": given.timeout,
+        **given.model_dump(include={"runtime_env"}),
     }
     with start_job("tournament", resolved, options, played, source.copies, _change) as job:
         board = contest.play(job.schedule)

@@ -1,10 +1,15 @@
 import os
 import signal
+import socket
+import time
 from functools import partial
 
+import psutil
 import pytest
+from support import other_sources, wait_until
 
 from tiltyard.cluster import ClusterError, Pool, check_address
+from tiltyard.cluster.session import is_private
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 
@@ -45,3 +50,35 @@ def test_a_task_that_cannot_succeed_fails_with_its_cause(task, cause):
 def test_an_address_needs_host_and_port(address):
     with pytest.raises(ClusterError, match="HOST:PORT"):
         check_address(address)
+
+
+@pytest.fixture
+def as_a_cluster(cluster_address):
+    """This process's Ray, treated as one that others share."""
+    is_private.clear()
+    yield
+    is_private.set()
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two workers")
+def test_the_task_of_a_silent_worker_is_sent_again_and_the_worker_is_ended(as_a_cluster, tmp_path):
+    def square(number):
+        if number == 3 and not (tmp_path / "frozen").exists():
+            (tmp_path / "frozen").write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGSTOP)
+        time.sleep(0.1)
+        return number * number
+
+    notices = []
+    with Pool(workers=2, notify=notices.append) as pool:
+        assert list(pool.map([partial(square, number) for number in range(8)])) == [number**2 for number in range(8)]
+    assert "slow or silent" in notices[0]
+    wait_until(lambda: not psutil.pid_exists(int((tmp_path / "frozen").read_text())))
+
+
+def test_a_node_with_another_rules_version_is_refused_by_name(as_a_cluster, tmp_path):
+    with (
+        Pool(workers=1, runtime_env={"env_vars": other_sources(tmp_path)}) as pool,
+        pytest.raises(ClusterError, match=rf"{socket.gethostname()}.* differs in sim/grid/skirmish/__init__.py\.$"),
+    ):
+        list(pool.map([int]))

@@ -8,10 +8,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 from support import all_ended, descendants, launched, match_log, mlflow_runs, wait_until
 
@@ -35,16 +33,15 @@ def stop(job, spec, how, when):
         wait_until(lambda: when() or process.poll() is not None)
         helpers = descendants(process)
         players = [helper for helper in helpers if helper.name().startswith(("ray::Worker", "raylet", "gcs"))]
+        (raylet,) = (helper for helper in players if helper.name() == "raylet")
+        ray_folder = Path(re.search(r"--temp_dir=(\S+)", " ".join(raylet.cmdline()))[1])
+        assert ray_folder.exists()
         os.killpg(process.pid, how) if how == signal.SIGINT else process.send_signal(how)
         _, errors = process.communicate()
     assert process.returncode == (130 if how == signal.SIGINT else -how), errors
     assert "Traceback" not in errors
-    assert players
-    wait_until(lambda: all_ended(players))
-    # Ray's own agents take a minute to notice.
-    for helper in helpers:
-        with suppress(psutil.NoSuchProcess):
-            helper.kill()
+    # Left to themselves, Ray's agents would take a minute to notice.
+    wait_until(lambda: all_ended(helpers) and not ray_folder.exists(), seconds=40)
 
 
 def test_a_tournament_interrupted_and_killed_ends_as_an_unbroken_one(home):

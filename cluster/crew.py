@@ -1,0 +1,193 @@
+"""Actors of one kind: hired as the work and the cluster allow, checked, warmed up, replaced and let go."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from . import worker
+from .errors import ClusterError
+from .session import is_private, spare_actors
+
+MOST_LOSSES = 5
+IDLE_SECONDS = 30.0
+_SECONDS_WORTH_A_NEW_WORKER = 60  # a node takes about as long to arrive
+_MOST_PENDING = 256
+
+
+class Backlog(NamedTuple):
+    """The work that has not been sent yet."""
+
+    tasks: float = math.inf  # how many workers it could be shared among now
+    seconds: float = 0.0  # how long one worker would take, where that is known
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One actor is started for each unit of the resource that the cluster has."""
+
+    resource: str
+    options: Mapping[str, Any]  # Ray's
+
+
+CPU = Kind("CPU", {"num_cpus": 1})
+
+
+@dataclass(eq=False)
+class Call:
+    task: Any
+    losses: int = 0
+    holders: list["Actor"] = field(default_factory=list)
+    taken_from: str | None = None  # the name of the node on which it was lost, until it starts again
+
+
+@dataclass(eq=False)
+class Actor:
+    handle: Any
+    false_starts: int  # how many of its predecessors in a row died before they were ready
+    node: str | None = None  # None until it has been placed and has answered
+    node_name: str = "a node that had not answered yet"
+    calls: dict[Future[Any], Call | None] = field(default_factory=dict)  # oldest first; None to greet or warm up
+    since: float = 0.0  # when it began its oldest call, or fell idle
+    is_late: bool = False
+
+
+class Answer(NamedTuple):
+    actor: Actor
+    future: Future[Any]
+    time: float
+
+
+class Crew:
+    def __init__(
+        self, kind: Kind, most: int | None, answers: SimpleQueue[Answer], notify: Callable[[str], object]
+    ) -> None:
+        import ray
+
+        self._kind, self._most, self._answers, self.notify = kind, most or math.inf, answers, notify
+        self.is_private = is_private.is_set()
+        self.actors: dict[Actor, None] = {}
+        # The ready actors with no call, and with one. The latest is taken first, so that a surplus stays idle.
+        self.free: tuple[dict[Actor, None], dict[Actor, None]] = ({}, {})
+        self._sources = None if self.is_private else worker.source_digests()
+        self._refused: dict[str, str] = {}
+        self._warm_up: tuple[object, Any] = (None, None)  # the callable, and its copy in Ray's object store
+        self._capacity = 0
+        ray.cloudpickle.register_pickle_by_value(worker)
+        self._class = ray.remote(**kind.options)(worker.Worker)
+
+    @property
+    def size(self) -> int:
+        """The actors that have, or should soon have, a place on a node."""
+        return min(len(self.actors), self._capacity)
+
+    def prepare(self, warm_up: Callable[[], object]) -> None:
+        """From now on an actor gets no task before it has run `warm_up`."""
+        import ray
+
+        if warm_up is not self._warm_up[0]:
+            self._warm_up = warm_up, ray.put(warm_up)
+            for actor in self.actors:
+                if actor.node:
+                    self.send(actor, None)
+
+    def send(self, actor: Actor, call: Call | None) -> None:
+        self._await(actor, actor.handle.run.remote(call.task if call else self._warm_up[1]), call)
+
+    def settle(self, answer: Answer) -> Call | None:
+        """Note that an actor has answered, and return the call unless it was a greeting or a warm-up."""
+        actor = answer.actor
+        call = actor.calls.pop(answer.future)
+        actor.since, actor.is_late = answer.time, False
+        if actor.node is None:
+            self._admit(actor, *answer.future.result())
+        else:
+            actor.false_starts = 0
+            self.refile(actor)
+        return call
+
+    def refile(self, actor: Actor) -> None:
+        is_ready = actor in self.actors and not actor.is_late and None not in actor.calls.values()
+        for load, free in enumerate(self.free):
+            free.pop(actor, None)
+            if is_ready and len(actor.calls) == load:
+                free[actor] = None
+
+    def resize(self, backlog: Backlog) -> None:
+        """Actors that the cluster has no room for stay pending, which is what makes its autoscaler add nodes.
+
+        Unlike a request made to the autoscaler itself, they do not outlive a driver that is killed.
+        """
+        self._count_capacity()
+        wanted = min(self._most, self._capacity)
+        if not self.is_private:
+            worthwhile = min(backlog.seconds / _SECONDS_WORTH_A_NEW_WORKER, self._capacity + _MOST_PENDING)
+            busy = sum(any(actor.calls.values()) for actor in self.actors)
+            wanted = min(self._most, busy + backlog.tasks, max(self._capacity, worthwhile))
+        wanted = max(math.ceil(wanted), 1)
+        while len(self.actors) < wanted:
+            self._hire()
+        now = time.monotonic()
+        unused = [actor for actor in self.actors if actor.node is None] + [*self.free[0]]
+        for actor in [actor for actor in unused if now - actor.since > IDLE_SECONDS][: len(self.actors) - wanted]:
+            self.dismiss(actor)
+
+    def replace(self, actor: Actor, cause: BaseException) -> None:
+        false_starts = actor.false_starts + 1 if None in actor.calls.values() else 0
+        if false_starts >= MOST_LOSSES:
+            raise ClusterError(f"{MOST_LOSSES} workers in turn died as they started. The last cause: {cause}")
+        self.dismiss(actor)
+        self._hire(false_starts)
+
+    def dismiss(self, actor: Actor) -> None:
+        import ray
+
+        del self.actors[actor]
+        self.refile(actor)
+        if self.is_private and not actor.calls:
+            spare_actors[self._kind.resource].append(actor.handle)
+        else:
+            ray.kill(actor.handle)
+
+    def disband(self) -> None:
+        for actor in [*self.actors]:
+            self.dismiss(actor)
+
+    def _count_capacity(self) -> None:
+        import ray
+
+        if self.is_private and self._capacity:
+            return
+        nodes = [node for node in ray.nodes() if node["Alive"] and node["NodeID"] not in self._refused]
+        self._capacity = sum(int(node["Resources"].get(self._kind.resource, 0)) for node in nodes)
+        if self._refused and not self._capacity:
+            raise ClusterError(" ".join(["no node is left to work on.", *self._refused.values()]))
+
+    def _hire(self, false_starts: int = 0) -> None:
+        spares = spare_actors[self._kind.resource] if self.is_private else []
+        elsewhere = {"ray.io/node-id": f"!in({','.join(self._refused)})"} if self._refused else None
+        actor = Actor(spares.pop() if spares else self._class.options(label_selector=elsewhere).remote(), false_starts)
+        self.actors[actor] = None
+        self._await(actor, actor.handle.greet.remote(self._sources), None)
+
+    def _admit(self, actor: Actor, node: str, name: str, fault: str | None) -> None:
+        if not fault:
+            actor.node, actor.node_name = node, name
+            self.send(actor, None)
+            return
+        if node not in self._refused:
+            self._refused[node] = f"The node {name} is refused: {fault}."
+            self.notify(self._refused[node])
+        self.dismiss(actor)
+
+    def _await(self, actor: Actor, reference: Any, call: Call | None) -> None:
+        # A callback costs the same however many calls are out, whereas `ray.wait` goes through them all.
+        future, answers = reference.future(), self._answers
+        if not actor.calls:
+            actor.since = time.monotonic()
+        actor.calls[future] = call
+        self.refile(actor)
+        future.add_done_callback(lambda future: answers.put(Answer(actor, future, time.monotonic())))
