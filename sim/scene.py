@@ -27,6 +27,13 @@ class Shot(NamedTuple):
     to_y: float
 
 
+class Patch(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class Scene(ABC):
     """A two-player game's package has a module `scene`, which defines SCENE as a subclass."""
 
@@ -50,3 +57,7 @@ class Scene(ABC):
     @abstractmethod
     def shots(self, frame: int) -> Iterable[Shot]:
         """The blows that a frame's orders land."""
+
+    def fog(self, frame: int, side: int) -> Iterable[Patch]:
+        """The ground that a side does not see."""
+        return ()

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from ..bits import has, members
-from ..kernel import Record, inline, int64, kernel, sign
+from ..kernel import Record, inline, int64, kernel
 from . import tiles
+from .local_routes import local_steps
 from .state import MAX_SIZE, length
 from .tiles import STEP_X, STEP_Y
 
@@ -25,6 +26,8 @@ def open_steps(state: Record, world: Record, scratch: Record, side: int, unit: i
     free = tiles.steps_into(state.free, x, y)
     if not free or length(goal_x - x, goal_y - y) <= reach:
         return 0
+    if world.local_routes:
+        return local_steps(state, side, unit, free, goal_x - x, goal_y - y)
     direct = free & _steps_round_rocks(world, scratch, x, y, goal_x, goal_y)
     # A unit that took the direct way again in mid-detour would walk back into what blocked it.
     if direct and not has(state.detouring[side], unit):
@@ -53,7 +56,7 @@ def _steps_round_rocks(world: Record, scratch: Record, x: int, y: int, goal_x: i
             _chart(world, scratch, goal_x, goal_y)
         steps = scratch.ways[np.uint8(goal_y), np.uint8(goal_x), np.uint8(y), np.uint8(x)]
     # Where rocks cut the goal off, walk straight at it.
-    return steps or 1 << 3 * sign(goal_y - y) + sign(goal_x - x) + 4
+    return steps or tiles.step_toward(goal_x - x, goal_y - y)
 
 
 @kernel

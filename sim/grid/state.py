@@ -4,6 +4,7 @@ Arrays are indexed [side, unit]. Sets of units are bit masks: loop over one with
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,7 @@ WORLD = np.dtype(
         ("types", UNIT_TYPE, (2, MAX_TYPES)),
         ("army_size", "i8", 2),
         ("starts", START, _UNITS),
+        ("local_routes", "?"),  # whether units look only a few tiles ahead, which needs a map without rocks
         ("drawn", "?"),  # whether each match draws its map and armies, using the fields below
         ("rock_pairs", "i8"),
         ("min_units", "i8"),
@@ -88,6 +90,12 @@ def scratch_dtype(chart_size: int) -> np.dtype[np.void]:
 SCRATCH = scratch_dtype(MAX_SIZE)
 
 _ROOTS = np.array([math.isqrt(square) for square in range(2 * MAX_SIZE**2)], np.int8)
+
+
+def extended(record: np.dtype[np.void], *fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    """A record with more fields, or with other types for some. The engine's kernels take it in place of their own."""
+    own = {name: (name, record[name]) for name in record.names or ()}
+    return np.dtype([*(own | {field[0]: field for field in fields}).values()], align=True)
 
 
 @inline

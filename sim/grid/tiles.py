@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inline, int64, kernel
+from ..kernel import inline, int64, kernel, sign
 
 Rows: TypeAlias = NDArray[np.uint64]
 
@@ -42,6 +42,12 @@ def copy(rows: Rows, into: Rows) -> None:
 def span(left: int, right: int) -> np.uint64:
     """A row with the tiles from `left` to `right`, both from 0 to 63."""
     return (~np.uint64(0) << np.uint64(left)) & (~np.uint64(0) >> np.uint64(63 - right))
+
+
+@inline
+def step_toward(dx: int, dy: int) -> int:
+    """The set of the one step that goes straight at an offset."""
+    return 1 << 3 * sign(dy) + sign(dx) + 4
 
 
 @inline

@@ -9,7 +9,7 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageFont
 
 from ..report.page import render
-from .pictures import BOX, DISC, GROUND, LINE, PALETTE, Reel, Shape
+from .pictures import BOX, DISC, FOG_OPACITY, GROUND, LINE, PALETTE, Reel, Shape
 from .stored import StoredMatch
 
 _SHRINK = 3  # painting large and then shrinking smooths the edges
@@ -21,7 +21,8 @@ _LAST_MILLISECONDS = 1500
 def replay_page(match: StoredMatch, reel: Reel) -> str:
     content = json.dumps(reel, default=vars, separators=(",", ":")).encode()
     packed = base64.b64encode(gzip.compress(content, compresslevel=4, mtime=0)).decode()
-    return render("replay.html.jinja", match=match, reel=reel, packed=packed, palette=PALETTE, ground=GROUND)
+    colours = {"palette": PALETTE, "ground": GROUND, "fog_opacity": FOG_OPACITY}
+    return render("replay.html.jinja", match=match, reel=reel, packed=packed, **colours)
 
 
 def replay_gif(reel: Reel) -> bytes:
@@ -32,6 +33,10 @@ def replay_gif(reel: Reel) -> bytes:
     frames = []
     for picture in [*reel.pictures[:-1:stride], reel.pictures[-1]]:
         image = backdrop.copy()
+        for fog in filter(None, picture.fog):
+            shaded = image.copy()
+            _paint(shaded, fog)
+            image = Image.blend(image, shaded, FOG_OPACITY)
         _paint(image, picture.overlay + picture.shapes)
         frames.append(image.reduce(_SHRINK).quantize(48, Image.Quantize.FASTOCTREE))
     durations = [round(1000 * stride * reel.seconds_per_picture / _GIF_SPEED)] * (len(frames) - 1) + [

@@ -10,14 +10,15 @@ import numpy as np
 from ...agents.agent import find_agent
 from ...sim.game import load_game
 from ...sim.match import Film
-from ...sim.scene import Piece, Shot
+from ...sim.scene import Patch, Piece, Shot
 from ..tabletop import Matchup
 
 # A kind, an index into PALETTE, and in pixels two corners, or for a text its centre and size before its content.
 Shape: TypeAlias = list[Any]
 DISC, BOX, LINE, TEXT = range(4)
 PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
-_PALE, GROUND, _WHITE, _HEALTH, _WOUND = 3, 6, 7, 8, 9
+FOG_OPACITY = 0.09  # of each side's, while both sides are shown
+_PALE, GROUND, _WHITE, _HEALTH, _DARK = 3, 6, 7, 8, 9
 
 _WIDTH, _HEIGHT = 1920, 1280
 _MOST_PICTURES = 450
@@ -31,6 +32,7 @@ class Picture:
     margin: float
     shapes: list[Shape]
     overlay: list[Shape]
+    fog: list[list[Shape]]  # by side
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ def develop(film: Film, matchup: Matchup) -> Reel:
     width, height = scene.size()
     scale = min(_WIDTH / width, _HEIGHT / height)
     ticks, last = film.results["ticks"], len(film.results) - 1
-    step = max(scene.ticks_per_picture, math.ceil(ticks[-1] / _MOST_PICTURES))
+    step = scene.ticks_per_picture
+    if ticks[-1] > step * _MOST_PICTURES:
+        step = math.ceil(ticks[-1] / _MOST_PICTURES)
     shots = [[_shot(shot, scale) for shot in scene.shots(frame)] for frame in range(last)]
     overlays = [
         (side, overlay, player.parameters.pack())
@@ -63,13 +67,14 @@ def develop(film: Film, matchup: Matchup) -> Reel:
         if tick <= ticks[-1]:
             shapes += [shot for fired in shots[oldest:frame] for shot in fired]
         marks = [
-            [DISC, _PALE + side, *_corners(x, y, _MARK_PIXELS / scale, scale)]
+            shape
             for side, overlay, params in overlays * (frame < last)
-            for x, y in overlay(film.states[frame], film.world, side, params, film.memories[frame, side])
+            for mark in overlay(film.states[frame], film.world, side, params, film.memories[frame, side])
+            for shape in _mark(mark, side, scale)
         ]
-        pictures.append(
-            Picture(int(min(tick, ticks[-1])), round(float(film.results["margin"][frame]), 3), shapes, marks)
-        )
+        fog = [[_fog(patch, scale) for patch in scene.fog(frame, side)] for side in range(2)]
+        margin = round(float(film.results["margin"][frame]), 3)
+        pictures.append(Picture(int(min(tick, ticks[-1])), margin, shapes, marks, fog))
     backdrop = [shape for piece in scene.backdrop() for shape in _piece(piece, scale)]
     return Reel(round(width * scale), round(height * scale), step / scene.ticks_per_second, backdrop, pictures)
 
@@ -82,12 +87,24 @@ def _piece(piece: Piece, scale: float) -> Iterator[Shape]:
     left, top, right, bottom = corners = _corners(piece.x, piece.y, piece.radius, scale)
     yield [BOX, _PALE + piece.side, *corners] if piece.is_tile else [DISC, piece.side, *corners]
     if piece.text:
-        yield [TEXT, _WHITE, (left + right) // 2, (top + bottom) // 2, round(0.6 * (right - left)), piece.text]
+        size = round(min(0.6, 1.6 / len(piece.text)) * (right - left))
+        yield [TEXT, _DARK if piece.is_tile else _WHITE, (left + right) // 2, (top + bottom) // 2, size, piece.text]
     if piece.health is not None:
         thickness = max((right - left) // 9, 3)
-        yield [BOX, _WOUND, left, top - thickness - 1, right, top - 1]
+        yield [BOX, _DARK, left, top - thickness - 1, right, top - 1]
         yield [BOX, _HEALTH, left, top - thickness - 1, left + math.ceil(piece.health * (right - left)), top - 1]
 
 
 def _shot(shot: Shot, scale: float) -> Shape:
     return [LINE, shot.side, *(round(scale * float(value)) for value in shot[1:])]
+
+
+def _mark(mark: Piece | tuple[float, float], side: int, scale: float) -> Iterator[Shape]:
+    if isinstance(mark, Piece):
+        yield from _piece(mark, scale)
+    else:
+        yield [DISC, _PALE + side, *_corners(*mark, _MARK_PIXELS / scale, scale)]
+
+
+def _fog(patch: Patch, scale: float) -> Shape:
+    return [BOX, _DARK, *(round(scale * value) for value in patch)]

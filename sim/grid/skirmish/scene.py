@@ -1,60 +1,20 @@
-"""A skirmish for the replay viewer. Units glide through their steps, although they hold the new tile at once."""
+"""A skirmish for the replay viewer."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from ...bits import members
-from ...match import Film
-from ...scene import NEUTRAL, Piece, Scene, Shot
-from ..state import ATTACK, distance
-
-_RADIUS = 0.36
+from ..scene import GridScene
+from ..state import ATTACK
 
 
-class SkirmishScene(Scene):
+class SkirmishScene(GridScene):
     ticks_per_second, ticks_per_picture = 30, 2
 
-    def __init__(self, film: Film) -> None:
-        super().__init__(film)
-        states = film.states
-        self._types = np.take_along_axis(np.asarray(self.world.types), states[0].kind.astype(int), axis=1)
-        self._places = np.stack([states.x, states.y], axis=-1) + 0.5
-        self._hp = states.hp
-        # For each frame and unit: where its latest step began, and when.
-        self._origins, self._departures = self._places.copy(), np.zeros(states.x.shape)
-        for frame, tick in enumerate(states.tick[:-1], 1):
-            stepped = (self._places[frame] != self._places[frame - 1]).any(axis=-1)
-            self._origins[frame] = np.where(stepped[..., None], self._places[frame - 1], self._origins[frame - 1])
-            self._departures[frame] = np.where(stepped, tick, self._departures[frame - 1])
-
-    def size(self) -> tuple[float, float]:
-        return int(self.world.width), int(self.world.height)
-
-    def backdrop(self) -> Iterator[Piece]:
-        for y in range(self.world.height):
-            for x in set(range(self.world.width)) - set(members(self.world.ground[y + 1])):
-                yield Piece(NEUTRAL, x + 0.5, y + 0.5, 0.5, is_tile=True)
-
-    def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
-        progress = np.minimum((tick - self._departures[frame]) / self._types["step_cycles"], 1)[..., None]
-        places = self._origins[frame] + progress * (self._places[frame] - self._origins[frame])
-        for side, unit in np.argwhere(self._hp[frame]).tolist():
-            kind = self._types[side, unit]
-            x, y = places[side, unit].tolist()
-            yield Piece(side, x, y, _RADIUS, self._hp[frame, side, unit] / kind["hp"], chr(kind["symbol"]))
-
-    def shots(self, frame: int) -> Iterator[Shot]:
-        state = self.film.states[frame]
-        for side in range(2):
-            orders = self.film.orders[frame, side]
-            for unit in members(state.ready[side]):
-                enemy = int(orders["target"][unit])
-                if (
-                    orders["verb"][unit] == ATTACK
-                    and distance(state, side, unit, enemy) <= self._types[side, unit]["range"]
-                ):
-                    yield Shot(side, *self._places[frame, side, unit], *self._places[frame, 1 - side, enemy])
+    def attacks(self, frame: int, side: int) -> Iterator[tuple[int, int]]:
+        orders = self.film.orders[frame, side]
+        for unit in members(self.film.states[frame].ready[side]):
+            if orders["verb"][unit] == ATTACK:
+                yield unit, int(orders["target"][unit])
 
 
 SCENE = SkirmishScene
