@@ -1,0 +1,49 @@
+"""The agents of `minirts`."""
+
+from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
+from ..agent import Agent
+from ..benchmark import Benchmark, match_benchmark
+from . import benchmark
+from .counter import COUNTER_MEMORY, CounterParameters, counter, guesses
+from .experience import SHIPPED, pinned_experience
+from .strategies import PLAN, StrategyParameters, SwitcherParameters, coded, fixed, switcher
+
+
+def _standard(name: str) -> Agent:
+    stance, _, lane = name.partition("-")
+    summary = f"Attacks along the {lane} lane." if stance == "attack" else f"Guards the post of the {lane} lane."
+    return Agent(name, summary, fixed, memory=PLAN.itemsize, data=lambda _: coded(name))
+
+
+AGENTS = [
+    *map(_standard, STANDARD_STRATEGIES),
+    Agent(
+        "strategy",
+        "Follows any strategy that the scenario defines.",
+        fixed,
+        StrategyParameters,
+        PLAN.itemsize,
+        data=lambda parameters: coded(parameters.name),
+        check=StrategyParameters.check,
+    ),
+    Agent("switcher", "Changes among the strategies at seeded times.", switcher, SwitcherParameters, PLAN.itemsize),
+    Agent(
+        "counter",
+        "Scouts, identifies the enemy's strategy, and follows the counter-strategy.",
+        counter,
+        CounterParameters,
+        COUNTER_MEMORY.itemsize,
+        data=lambda parameters: parameters.fit(pinned_experience(parameters.model)),
+        models=SHIPPED,
+        overlay=guesses,
+        check=lambda parameters, scenario: pinned_experience(parameters.model).check(scenario),
+    ),
+]
+
+BENCHMARKS = [
+    Benchmark("minirts", "all 36 pairings of the six strategies on fog", benchmark.scripted_matches),
+    match_benchmark("minirts-counter", "minirts", "fog", "counter", "switcher"),
+    Benchmark("identify", "an 11 x 11 x 9 grid model, in the open", lambda: benchmark.identifications("grid", False)),
+    Benchmark("identify-fog", "the same under patches of fog", lambda: benchmark.identifications("grid", True)),
+    Benchmark("identify-filter", "the filter under patches of fog", lambda: benchmark.identifications("filter", True)),
+]

@@ -1,0 +1,137 @@
+"""`counter`: it scouts, identifies the enemy's strategy, and follows the one that the scenario names against it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from ...sim.bits import count, has, members
+from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
+from ...sim.grid.minirts.state import MAX_LANES, NOBODY, facing, move
+from ...sim.grid.state import MAX_SIZE, NEVER, unit_type
+from ...sim.kernel import Record, inline, int64, kernel
+from ...sim.match import Bytes, Params
+from ...sim.scene import Piece
+from .answers import ATTACKING, DEFENDING, UNIDENTIFIED
+from .identifiers import IDENTIFIER_MEMORY, Identifier, identify
+from .motion_filter import look_cycles
+from .strategies import PLAN, follow, nearest_enemy
+
+# The answers to the general strategies. The first is also the opening.
+_AGAINST_ANY_ATTACK, _AGAINST_ANY_DEFENCE = map(STANDARD_STRATEGIES.index, ("defend-middle", "attack-north"))
+_SIGN_RADIUS = 1.5
+
+
+class CounterParameters(Identifier):
+    model: str = "default"
+    """The shipped one, or what `tiltyard learn` has made."""
+    scouts: int = Field(default=3, ge=0, le=MAX_LANES)
+    """Under fog, this many lanes get a unit that watches the enemy's post."""
+    standoff: int = Field(default=10, ge=0, le=16)
+    """How many tiles short of that post a scout stands."""
+    wariness: int = Field(default=0, ge=0, le=10)
+    """A scout runs home from an enemy this close."""
+    defend_after: int = Field(default=1, ge=1, le=20)
+    """Looks in a row, a second apart, that must call for a defence before it is taken up."""
+    attack_after: int = Field(default=2, ge=1, le=20)
+    """The same for an attack."""
+
+
+_PARAMS = CounterParameters.dtype()
+COUNTER_MEMORY = np.dtype(
+    [
+        ("plan", PLAN, (1,)),
+        ("identifier", IDENTIFIER_MEMORY, (1,)),
+        ("answer", "i8"),
+        ("wanted", "i8"),
+        ("streak", "i8"),
+        ("main_body", "i8"),
+        ("scouts", "i8", MAX_LANES),
+    ],
+    align=True,
+)
+
+
+@kernel
+def counter(
+    state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
+) -> None:
+    mind: Record = memory.view(COUNTER_MEMORY)[0]
+    settings: Record = params.view(_PARAMS)[0]
+    strategy = mind.plan[0].strategy
+    if not state.tick:
+        strategy = _AGAINST_ANY_ATTACK
+        _choose_scouts(state, world, side, mind, int64(settings.scouts) if world.fog else 0)
+    if state.tick % look_cycles(world) == 0:
+        answer = mind.answer = identify(state, world, side, data, mind.identifier[0])
+        if answer != UNIDENTIFIED and not _is_fighting(state, side, mind.main_body):
+            wanted = _response(world, answer)
+            mind.wanted, mind.streak = wanted, mind.streak + 1 if wanted == mind.wanted else 1
+            if mind.streak >= (settings.attack_after if world.strategies[wanted].attacks else settings.defend_after):
+                strategy = wanted
+            elif not world.strategies[strategy].attacks:
+                strategy = _precaution(world, answer, strategy)
+    follow(state, world, orders, side, mind.plan[0], strategy, mind.main_body & state.army[side])
+    for lane in range(world.lane_count):
+        if mind.scouts[lane] != NOBODY and has(state.army[side], mind.scouts[lane]):
+            _scout(state, world, orders, side, mind.scouts[lane], world.lanes[lane].post, settings)
+
+
+def guesses(state: Record, world: Record, side: int, params: Params, memory: Bytes) -> Iterator[Any]:
+    """For a replay: what it takes the enemy to be doing, written at the enemy's post of each lane concerned."""
+    answer = memory[: COUNTER_MEMORY.itemsize].view(COUNTER_MEMORY)[0]["answer"]
+    if answer < world.strategy_count:
+        strategy = world.strategies[answer]
+        for lane in members(strategy["lanes"]):
+            x, y = world.lanes["post"][lane].tolist()
+            text = "attack?" if strategy["attacks"] else "defend?"
+            yield Piece(side, facing(world, 1 - side, x) + 0.5, y + 0.5, _SIGN_RADIUS, text=text, is_tile=True)
+
+
+@inline
+def _scout(state: Record, world: Record, orders: Record, side: int, unit: int, post: Record, settings: Record) -> None:
+    if nearest_enemy(state, side, state.x[side, unit], state.y[side, unit], int64(settings.wariness)) == NOBODY:
+        move(orders, unit, facing(world, 1 - side, min(post.x + int64(settings.standoff), world.width - 1)), post.y)
+    else:
+        move(orders, unit, facing(world, side, post.x), post.y)
+
+
+@inline
+def _response(world: Record, answer: int) -> int:
+    if answer == ATTACKING:
+        return _AGAINST_ANY_ATTACK
+    return _AGAINST_ANY_DEFENCE if answer == DEFENDING else int64(world.strategies[answer].counter)
+
+
+@inline
+def _is_fighting(state: Record, side: int, group: int) -> bool:
+    """An army that turns its back in a fight loses it."""
+    fighting = False
+    for unit in members(group & state.army[side]):
+        fighting |= state.target[side, unit] != NOBODY
+    return fighting
+
+
+@inline
+def _precaution(world: Record, answer: int, strategy: int) -> int:
+    """An army on its way to a post looks like one that attacks along that lane. In doubt, expect the attack."""
+    for rival in range(world.strategy_count if answer < ATTACKING else 0):
+        if world.strategies[rival].attacks and world.strategies[rival].lanes == world.strategies[answer].lanes:
+            return int64(world.strategies[rival].counter)
+    return strategy
+
+
+@inline
+def _choose_scouts(state: Record, world: Record, side: int, mind: Record, wanted: int) -> None:
+    """For each lane, the nearest of the units that see furthest. At least half of the army stays together."""
+    mind.main_body = state.army[side]
+    mind.scouts.fill(NOBODY)
+    for lane in range(min(wanted, world.lane_count, count(state.army[side]) // 2)):
+        post, best = world.lanes[lane].post, int64(-NEVER)
+        for unit in members(mind.main_body):
+            way = (facing(world, 1 - side, post.x) - state.x[side, unit]) ** 2 + (post.y - state.y[side, unit]) ** 2
+            merit = unit_type(state, world, side, unit).sight * 2 * MAX_SIZE**2 - way
+            if merit > best:
+                mind.scouts[lane], best = unit, merit
+        mind.main_body &= ~(1 << mind.scouts[lane])

@@ -1,0 +1,2 @@
+description: The standard field, where both sides see every unit.
+fog: false

@@ -1,0 +1,41 @@
+"""A match of `minirts` for the replay viewer, with the lanes' posts and each side's fog."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...bits import members
+from ...scene import Patch, Piece
+from ..scene import GridScene
+from .fog import light
+from .state import CYCLES_PER_SECOND, NOBODY, facing
+
+
+class MiniScene(GridScene):
+    ticks_per_second, ticks_per_picture = 3 * CYCLES_PER_SECOND, 0.5  # three times as fast as life
+    radius = 0.45
+
+    def backdrop(self) -> Iterator[Piece]:
+        for side in range(2):
+            base = self.world.bases[side]
+            yield Piece(side, base["x"] + 0.5, base["y"] + 0.5, 1.0, is_tile=True)
+            for x, y in self.world.lanes["post"][: self.world.lane_count].tolist():
+                yield Piece(side, facing(self.world, side, x) + 0.5, y + 0.5, 0.5, is_tile=True)
+
+    def attacks(self, frame: int, side: int) -> Iterator[tuple[int, int]]:
+        before, after = self.film.states[frame], self.film.states[frame + 1]
+        # An order wakes a holding unit, which then acts although it was not ready.
+        rested = before.ready[side] | before.holding[side] * (before.tick == before.next_decision)
+        for unit in members(rested):
+            if (enemy := int(after.target[side, unit])) != NOBODY:
+                yield unit, enemy
+
+    def fog(self, frame: int, side: int) -> Iterator[Patch]:
+        visible = np.zeros_like(self.world.ground)
+        light(self.film.states[frame], self.world, side, visible)
+        for y, hidden in enumerate((self.world.ground & ~visible)[1:].tolist()):
+            edges = zip(members(hidden & ~(hidden << 1)), members(hidden & ~(hidden >> 1)), strict=True)
+            yield from (Patch(first, y, last + 1, y + 1) for first, last in edges)
+
+
+SCENE = MiniScene
