@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.duel import duel
+    from .jobs.learn import learn
     from .jobs.list import list
     from .jobs.plan import plan
     from .jobs.rate import rate
@@ -32,6 +33,7 @@ __all__ = [
     "check",
     "compare",
     "duel",
+    "learn",
     "list",
     "plan",
     "rate",

@@ -1,0 +1,30 @@
+"""Dancker-Jensen's experiments with Bayesian grid models, and our filter and `counter` beside them."""
+
+from ....agents.minirts.learning import Course, thinned
+from ....agents.model_files import FILE_NAME
+from ....sim.grid.minirts.scenario import MiniScenario
+from ...job import Job
+from ...jobs.learn import gather
+from .. import Findings, Study
+from .complexity import compare_sizes
+from .countering import play_counter
+from .marking import mark_all
+from .settings import Settings
+from .timelines import follow_in_time
+from .verdicts import judge
+
+
+def _run(job: Job, settings: Settings, seed: int) -> Findings:
+    course = Course(MiniScenario.model_validate({}), seed, range(settings.matches))
+    experience = gather(job, course)
+    job.run.write(FILE_NAME, experience.to_bytes())
+    marks = mark_all(job, settings, seed, experience, thinned([*course.drills()]))
+    parts = [judge(marks), follow_in_time(marks), compare_sizes(marks), play_counter(job, settings, seed)]
+    return Findings(
+        [block for part in parts for block in part.blocks],
+        {key: value for part in parts for key, value in part.figures.items()},
+        {key: value for part in parts for key, value in part.metrics.items()},
+    )
+
+
+STUDY = Study("Bayesian grid models: identifying the enemy's strategy, and countering it.", "minirts", Settings, _run)
