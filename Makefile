@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
+GPU_ENV := build/gpu-env
 
-.PHONY: demo test lint format signatures install-test k8s-test
+.PHONY: demo test lint format signatures install-test k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -31,6 +32,9 @@ install-test: $(INSTALLED)
 k8s-test: $(INSTALLED) $(K8S_TOOLS)/installed
 	.ci/k8s-test
 
+gpu-test: $(GPU_ENV)/installed
+	TILTYARD_GPU_TESTS=1 $(GPU_ENV)/bin/python -m pytest -n 2 --dist loadfile tests/gpu
+
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py
 
@@ -42,4 +46,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 $(K8S_TOOLS)/installed: tests/k8s/tools.yaml
 	rm -rf $(K8S_TOOLS)
 	micromamba create --quiet --yes --prefix $(abspath $(K8S_TOOLS)) --file $<
+	touch $@
+
+# numba-cuda takes the place of numba.cuda, so the extra gets an environment of its own, which sees .venv's packages.
+$(GPU_ENV)/installed: $(INSTALLED)
+	$(BIN)/python -m venv --clear $(GPU_ENV)
+	echo $(abspath .venv)/lib/python*/site-packages > $$(echo $(GPU_ENV)/lib/python*/site-packages)/venv.pth
+	$(GPU_ENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[cuda]' 'cuda-toolkit==13.0.*'
 	touch $@

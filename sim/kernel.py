@@ -42,9 +42,9 @@ def cache_folder() -> Path:
     return cache_root() / f"{source_digest()}{'-checked' if numba.config.BOUNDSCHECK else ''}"
 
 
-def compile_lock() -> FileLock:
+def compile_lock(name: str = "compile") -> FileLock:
     """Hold this while compiling, so that one process on a machine does the work and the others load it."""
-    return FileLock(cache_folder() / "compile.lock")
+    return FileLock(cache_folder() / f"{name}.lock")
 
 
 def kernel(function: Function) -> Function:
@@ -58,8 +58,13 @@ def inline(function: Function) -> Function:
 
 
 def glue(function: Function) -> Function:
-    """An inline kernel that closes over other kernels or is handed them, which the disk cache cannot tell apart."""
-    return cast(Function, _jit(forceinline=True)(function))
+    """A kernel that closes over other kernels or is handed them, and so cannot be kept in the disk cache."""
+    return cast(Function, _jit(function))
+
+
+def by_types_alone(resolve: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps `get_call_template`. Left alone, Numba compiles a function again for each constant that it is given."""
+    return lambda dispatcher, args, keywords: resolve(dispatcher, tuple(map(numba.types.unliteral, args)), keywords)
 
 
 @contextmanager
@@ -76,9 +81,7 @@ def our_cache() -> Iterator[None]:
 def _compile(function: Function, *, forceinline: bool) -> Function:
     with our_cache():
         compiled = _jit(cache=True, forceinline=forceinline)(function)
-    # Left alone, Numba compiles a function again for each constant that it is called with.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, keywords: resolve(tuple(map(numba.types.unliteral, args)), keywords)
+    compiled.get_call_template = partial(by_types_alone(type(compiled).get_call_template), compiled)
     # Two processes that save one function for different types at once would give both the same file.
     compiled._cache.save_overload = _saving_lock()(compiled._cache.save_overload)
     return cast(Function, compiled)

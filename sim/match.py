@@ -23,6 +23,7 @@ _USUAL_FRAMES = 4096
 
 Params: TypeAlias = NDArray[np.float64]
 Bytes: TypeAlias = NDArray[np.uint8]
+Reel: TypeAlias = tuple[Record, Record, Bytes]  # room for a film's states, orders and memories
 # decide(state, world, orders, side, key, params, data, memory) writes one side's orders.
 Decide: TypeAlias = Callable[[Record, Record, Record, int, int, Params, Bytes, Bytes], None]
 
@@ -115,11 +116,11 @@ class Table:
         results[-1] = final[0]
         return Film(self.world.copy(), states.view(np.recarray), orders.view(np.recarray), memories, results)
 
-    def _reel(self, frames: int, memory_bytes: int) -> tuple[Record, Record, Bytes]:
+    def _reel(self, frames: int, memory_bytes: int) -> Reel:
         states, orders = np.zeros(frames, self.rules.STATE), np.zeros((frames, 2), self.rules.ORDERS)
         return states, orders, np.zeros((frames, 2, memory_bytes), np.uint8)
 
-    def _run(self, first: Seat, second: Seat, seeds: NDArray[np.int64], results: Record, reel: object) -> int:
+    def _run(self, first: Seat, second: Seat, seeds: NDArray[np.int64], results: Record, reel: Reel) -> int:
         records = (self.state, self.world, self._orders, self._scratch)
         agents = (compiled_agent(self.rules, first.decide), compiled_agent(self.rules, second.decide))
         belongings = (first.params, first.data, first.memory, second.params, second.data, second.memory)
@@ -136,13 +137,31 @@ def in_full(state: Record, world: Record, scratch: Record, side: int) -> Record:
     return state
 
 
+@inline
+def _film_state(reel: Reel, frame: int, state: Record) -> None:
+    states, _, _ = reel
+    if frame < len(states):
+        states[frame] = state
+
+
+@inline
+def _film_decisions(reel: Reel, frame: int, orders: Record, memory0: Bytes, memory1: Bytes) -> None:
+    _, filmed_orders, memories = reel
+    if frame < len(filmed_orders):
+        filmed_orders[frame, 0], filmed_orders[frame, 1] = orders[0], orders[1]
+        _keep(memory0, memories[frame, 0])
+        _keep(memory1, memories[frame, 1])
+
+
 @kernel
 def _keep(memory: Bytes, kept: Bytes) -> None:
     for index in range(min(len(memory), len(kept))):
         kept[index] = memory[index]
 
 
-def _loop(rules: Rules) -> Any:
+def match_loop(rules: Rules) -> Any:
+    """The loop for one game, not yet compiled. Without a reel it films nothing."""
+
     # Numba keys its cache by the closure's pickle, which for a module is just the name.
     def play(
         state: Record,
@@ -154,11 +173,10 @@ def _loop(rules: Rules) -> Any:
         belongings: tuple[Params, Bytes, Bytes, Params, Bytes, Bytes],
         seeds: NDArray[np.int64],
         results: Record,
-        reel: tuple[Record, Record, Bytes],
+        reel: Reel | None,
         watch: NDArray[np.int64],
     ) -> int:
         params0, data0, memory0, params1, data1, memory1 = belongings
-        filmed_states, filmed_orders, filmed_memories = reel
         frame = 0
         for match in range(len(seeds)):
             seed, result = seeds[match], results[match]
@@ -168,8 +186,8 @@ def _loop(rules: Rules) -> Any:
             rules.begin(state, world, orders, scratch, seed)
             watch[MATCH], frame, offender = match, 0, NOBODY
             while True:
-                if frame < len(filmed_states):
-                    filmed_states[frame] = state
+                if reel is not None:
+                    _film_state(reel, frame, state)
                 if rules.over(state, world):
                     break
                 watch[DECISIONS] += 1
@@ -186,10 +204,8 @@ def _loop(rules: Rules) -> Any:
                         offender = 1
                         break
                 watch[SIDE] = NOBODY
-                if frame < len(filmed_states):
-                    filmed_orders[frame, 0], filmed_orders[frame, 1] = orders[0], orders[1]
-                    _keep(memory0, filmed_memories[frame, 0])
-                    _keep(memory1, filmed_memories[frame, 1])
+                if reel is not None:
+                    _film_decisions(reel, frame, orders, memory0, memory1)
                 rules.advance(state, world, orders, scratch, seed)
                 frame += 1
             watch[SIDE] = NOBODY
@@ -200,7 +216,7 @@ def _loop(rules: Rules) -> Any:
 
     # Machine code is looked up by name, so each game's loop needs its own.
     play.__qualname__ = "play_" + rules.__name__.replace(".", "_")
-    return kernel(play)
+    return play
 
 
 _PARAMS, _MEMORY = types.float64[::1], types.uint8[::1]
@@ -230,4 +246,4 @@ def _compiled_loop(rules: Rules) -> Any:
     reel = types.Tuple([state[::1], orders[:, ::1], types.uint8[:, :, ::1]])
     arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], reel, types.int64[::1])
     with compile_lock():
-        return _loop(rules).compile((*records, agent, agent, belongings, *arrays))
+        return kernel(match_loop(rules)).compile((*records, agent, agent, belongings, *arrays))

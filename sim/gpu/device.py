@@ -1,0 +1,30 @@
+"""Whether this machine has a GPU that the kernels can run on."""
+
+from importlib.util import find_spec
+
+from numba import config
+
+from ..errors import InputError
+
+
+def simulated() -> bool:
+    """Whether NUMBA_ENABLE_CUDASIM=1 has put Numba's simulator in the place of a GPU."""
+    return bool(config.ENABLE_CUDASIM)
+
+
+def count_gpus() -> int:
+    """At least 1; or else an InputError says what is missing."""
+    if simulated():
+        return 1
+    if not find_spec("numba_cuda"):
+        raise _missing("an NVIDIA GPU and the `cuda` extra, which is not installed (pip install '.[cuda]')")
+    from numba import cuda
+
+    if not cuda.is_available() or not len(cuda.gpus):
+        cause = " ".join(str(cuda.cuda_error() or "none is visible, or the CUDA compiler is missing").split())
+        raise _missing(f"an NVIDIA GPU, and this machine has none that works ({cause.rstrip('.')})")
+    return len(cuda.gpus)
+
+
+def _missing(what: str) -> InputError:
+    return InputError(f"device: 'cuda' needs {what}. Allowed here: 'cpu'.")
