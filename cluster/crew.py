@@ -75,7 +75,7 @@ class Crew:
         self._sources = None if self.is_private else worker.source_digests()
         self._refused: dict[str, str] = {}
         self._warm_up: tuple[object, Any] = (None, None)  # the callable, and its copy in Ray's object store
-        self._capacity = 0
+        self._capacity, self._is_waiting = 0, False
         ray.cloudpickle.register_pickle_by_value(worker)
         self._class = ray.remote(**kind.options)(worker.Worker)
 
@@ -131,6 +131,10 @@ class Crew:
         while len(self.actors) < wanted:
             self._hire()
         now = time.monotonic()
+        is_waiting = all(actor.node is None and now - actor.since > IDLE_SECONDS for actor in self.actors)
+        if is_waiting and not self._is_waiting:
+            self.notify(f"Waiting for a free {self._kind.resource}. The cluster has {self._capacity} in all.")
+        self._is_waiting = is_waiting
         unused = [actor for actor in self.actors if actor.node is None] + [*self.free[0]]
         for actor in [actor for actor in unused if now - actor.since > IDLE_SECONDS][: len(self.actors) - wanted]:
             self.dismiss(actor)

@@ -9,8 +9,9 @@ from .crew import MOST_LOSSES, Actor, Answer, Backlog, Call, Crew
 from .errors import ClusterError
 
 # Tasks shorter than this are sent two at a time, so that an actor does not idle while the driver stores a result.
-_SHORT_SECONDS = 3.0
-# A call is late once it has taken this multiple of the longest recent one, and the grace besides.
+# For longer ones that gains nothing, and would make lost work queue twice as long for its turn.
+_SHORT_SECONDS = 1.0
+# A call is late once it has taken this multiple of what nine in ten recent ones kept within, and the grace besides.
 _LATE_FACTOR, _GRACE_SECONDS = 2, 3.0
 _RECENT_CALLS = 256
 _MOST_COPIES = 3
@@ -98,7 +99,8 @@ class Shift:
         self._take_back(actor, f"Lost a worker on {actor.node_name}.")
 
     def _copy_late_calls(self) -> None:
-        long_ago = time.monotonic() - _LATE_FACTOR * max(self._durations) - _GRACE_SECONDS
+        usual = sorted(self._durations)[len(self._durations) * 9 // 10]
+        long_ago = time.monotonic() - _LATE_FACTOR * usual - _GRACE_SECONDS
         for actor in [*self.crew.actors]:
             future, running = next(iter(actor.calls.items()), (None, None))
             if not (future and running) or future.done() or actor.since > long_ago:

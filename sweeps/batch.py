@@ -16,6 +16,7 @@ from ..agents.agent import Player
 from ..agents.own.loading import load_own
 from ..cluster import ClusterError
 from ..sim.dice import match_seeds, seed_stream
+from ..sim.kernel import compile_lock
 from ..sim.match import RESULT
 from .agent_files import unpack
 from .files import Copy
@@ -164,4 +165,6 @@ class WarmUp:
             if load_own(name).digest != digest:
                 raise ClusterError(f"the package of the agent {name} differs from the driver's.")
         for fixture in pickle.loads(self._fixtures):
-            fixture.play(fixture.seeds(range(0)), Referee(math.inf))
+            with compile_lock():  # drawing seeds is compiled too
+                no_seeds = fixture.seeds(range(0))
+            fixture.play(no_seeds, Referee(math.inf))

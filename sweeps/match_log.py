@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,6 +50,11 @@ class Cast(NamedTuple):
 class Part:
     path: Path
     spans: tuple[Span, ...]
+    content: bytes | None = field(default=None, compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker cannot open the driver's files.
+        return Part, (self.path, self.spans, self.content or self.path.read_bytes())
 
     @property
     def cast(self) -> Cast:
@@ -57,7 +62,8 @@ class Part:
 
     def read(self, *columns: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
         """Each span with its number columns, shaped [pair, side]. `ended` comes as an index into ENDINGS."""
-        with pq.ParquetFile(self.path, read_dictionary=["ended"]) as file:
+        source = pa.BufferReader(self.content) if self.content else self.path
+        with pq.ParquetFile(source, read_dictionary=["ended"]) as file:
             table = file.read(list(columns), use_threads=False)
         arrays = {name: _numbers(table[name].combine_chunks()) for name in columns}
         row = 0
@@ -175,7 +181,8 @@ class MatchLog:
         forfeits: Counter[tuple[str, str]] = Counter()
         for part in self.parts:
             with pq.ParquetFile(part.path) as file:
-                if file.read(["reason"], use_threads=False)["reason"].null_count == file.metadata.num_rows:
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                if not any(group.column(file.schema.names.index("reason")).statistics.num_values for group in groups):
                     continue
                 rows = file.read(["agent0", "agent1", "score", "reason"]).drop_null()
             for row in rows.group_by(rows.column_names).aggregate([([], "count_all")]).to_pylist():

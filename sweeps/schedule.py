@@ -29,7 +29,7 @@ class Schedule:
 
     def __init__(self, log: MatchLog, pool: Pool, timeout: float, copies: Sequence[Copy]) -> None:
         self.referee, self._copies, self._id = Referee(timeout), copies, uuid.uuid4().hex
-        self.log, self._pool = log, pool
+        self.log, self.pool = log, pool
         self._queue: deque[tuple[Fixture, range]] = deque()
         self._queued_pairs = 0
         self._pairs_per_second = 0.0
@@ -59,7 +59,7 @@ class Schedule:
                 return
         self.started, earlier_seconds = None, self.play_seconds
         self._warm_up = self._warm_up or WarmUp(list(self._to_warm.values()), self._copies)
-        for batch, played in self._pool.run(self._next_batch, self._warm_up, chore, self._backlog):
+        for batch, played in self.pool.run(self._next_batch, self._warm_up, chore, self._backlog):
             part = self.log.commit(batch.spans(played.pairs), played.parquet)
             for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
                 self._put_back(fixture, pairs[done:])
@@ -69,7 +69,7 @@ class Schedule:
             self.worker_seconds += played.seconds
             self._pairs_played += sum(played.pairs)
             before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
-            self.pool_seconds += (self.play_seconds - before) * self._pool.size
+            self.pool_seconds += (self.play_seconds - before) * self.pool.size
             yield part
         self.seconds_to_come = 0.0
 
@@ -98,7 +98,7 @@ class Schedule:
     def _next_batch(self) -> Batch | None:
         if not self._queue:
             return None
-        workers, pace, (shortest, longest) = self._pool.size, self._pairs_per_second, _BATCH_SECONDS
+        workers, pace, (shortest, longest) = self.pool.size, self._pairs_per_second, _BATCH_SECONDS
         seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
         # A worker gets a share of what is left, and hands back whatever it has no time for.
         share = self._queued_pairs // (2 * workers)

@@ -68,9 +68,11 @@ class Search:
             reported += 1
             return True
 
-        for _ in self._schedule.play(chore):
+        for part in self._schedule.play(chore):
+            played = {span.series.first for span in part.spans}
             for trial in self._flying:
-                self._advance(trial)
+                if trial.candidate and trial.candidate.entrant.label in played:
+                    self._advance(trial)
         return told
 
     def _tell(self, trial: Trial) -> Trial:
