@@ -5,10 +5,12 @@ import logging
 import os
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -37,6 +39,7 @@ _VIEW_TAG = "mlflow.sharedViewState."
 _NAME_COLUMN = "attributes.`Run Name`"
 _MOST_CHILDREN = 50_000
 _MOST_COLUMNS = 30
+_RETRY_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -109,23 +112,26 @@ class Tracker:
         self._children: dict[str, MlflowRun] = {}
         self._ended: set[str] = set()
         self._failure: Exception | None = None
+        self._retry_at = 0.0
+        self._unlogged: deque[Entry] = deque()
+        # A server may be slow or gone, and the workers must not wait for it.
+        self._background = ThreadPoolExecutor(1) if is_server(tracking_uri(run.home)) else None
+        self._is_over = False
 
     def start(self) -> None:
         """Show the run as running."""
         with self._attempt():
-            parent = self._open()
-            self._client.update_run(parent.info.run_id, "RUNNING")
+            self._client  # noqa: B018  (it changes the environment, which is not safe from the background)
+        self._catch_up_soon()
 
     def log_child(self, child: Entry) -> None:
-        """Show a result while the job goes on. After one failure, the rest wait for `finish`."""
-        if self._failure is None:
-            with self._attempt():
-                self._log_child(child)
+        """Show a result while the job goes on. After a failure, results wait for the next try or for `finish`."""
+        self._unlogged.append(child)
+        self._catch_up_soon()
 
     def finish(self, parent: Entry, children: Sequence[Entry], sort_by: str) -> str | None:
         """Log everything that MLflow lacks. Returns its id for the run, or None after a warning."""
-        if self._failure:
-            self._parent = None
+        self._end_background()
         with self._attempt():
             logged = self._open()
             for child in children:
@@ -147,20 +153,47 @@ class Tracker:
 
     def abandon(self) -> None:
         """Leave nothing shown as running."""
-        if self._parent and self._failure is None:
+        self._end_background()
+        if self._parent:
             with self._attempt():
                 self._client.set_terminated(self._parent.info.run_id, "KILLED")
+
+    @cached_property
+    def _client(self) -> "MlflowClient":
+        return open_client(self._run.home)
+
+    def _catch_up_soon(self) -> None:
+        if self._background:
+            self._background.submit(self._catch_up)
+        else:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if time.monotonic() < self._retry_at:
+            return
+        with self._attempt():
+            if self._parent is None:
+                self._client.update_run(self._open().info.run_id, "RUNNING")
+            while self._unlogged and not self._is_over:
+                self._log_child(self._unlogged[0])
+                self._unlogged.popleft()
+
+    def _end_background(self) -> None:
+        self._is_over = True
+        if self._background:
+            self._background.shutdown(cancel_futures=True)
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # MLflow, its database driver and its artifact store each raise their own
-            self._failure = error
+            # The last request may have arrived all the same, so what MLflow holds is read again.
+            self._failure, self._parent, self._retry_at = error, None, time.monotonic() + _RETRY_SECONDS
 
     def _open(self) -> "MlflowRun":
         if self._parent is None:
-            self._client = client = open_client(self._run.home)
+            client = self._client
             tags = {
                 _ID_TAG: self._run.record.id,
                 "tiltyard.job": self._run.record.job,
