@@ -3,6 +3,6 @@
 from .crew import Backlog
 from .errors import ClusterError
 from .pool import Pool
-from .session import check_address, connect
+from .session import check_address, connect, is_jobs_address
 
-__all__ = ["Backlog", "ClusterError", "Pool", "check_address", "connect"]
+__all__ = ["Backlog", "ClusterError", "Pool", "check_address", "connect", "is_jobs_address"]

@@ -12,6 +12,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from http.client import HTTP_PORT, HTTPS_PORT
 from pathlib import Path
 from typing import Any
 from unittest.mock import DEFAULT, patch
@@ -35,17 +36,23 @@ spare_actors: defaultdict[str, list[Any]] = defaultdict(list)  # by resource
 is_private = threading.Event()
 
 
+def is_jobs_address(address: str) -> bool:
+    return address.startswith(("http://", "https://"))
+
+
 def check_address(address: str) -> None:
     """Fail in seconds where Ray would retry for minutes."""
     if address == "auto":
         return
     try:
-        parts = urlsplit(f"//{address}")
-        if parts.path or not parts.port:
+        parts = urlsplit(address if is_jobs_address(address) else f"//{address}")
+        if "@" in address or parts.query or not parts.hostname or not (parts.scheme or (parts.port and not parts.path)):
             raise ValueError
-        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+        port = parts.port or (HTTPS_PORT if parts.scheme == "https" else HTTP_PORT)
+        socket.create_connection((parts.hostname, port), _CONNECT_SECONDS).close()
     except ValueError:
-        raise ClusterError("write HOST:PORT of the cluster's head (port 6379 by default), or auto.") from None
+        forms = "write http://HEAD:8265 or, on a node of the cluster, auto or the head's HOST:PORT."
+        raise ClusterError(f"{forms} A token goes in RAY_AUTH_TOKEN.") from None
     except OSError as error:
         raise ClusterError(f"nothing answers at {address} ({error.strerror or error}).") from None
 
@@ -67,6 +74,8 @@ def connect(address: str | None = None) -> Iterator[None]:
         stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
         # As in QUIET. A driver that joins a cluster takes its address from the node on which it runs.
         stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+        # It would print each loss on standard output, which may be JSON. The pool reports losses itself.
+        stack.enter_context(patch("ray._private.worker.listen_error_messages"))
         if address is None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
             watch = stack.enter_context(_janitor(folder))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..sim.errors import InputError
+from .remote import submitting
 
 if TYPE_CHECKING:
     from .jobs.balance import balance
@@ -15,12 +16,15 @@ if TYPE_CHECKING:
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.duel import duel
+    from .jobs.fetch import fetch
     from .jobs.learn import learn
     from .jobs.list import list
     from .jobs.plan import plan
     from .jobs.rate import rate
     from .jobs.replay import replay
     from .jobs.resume import resume
+    from .jobs.status import status
+    from .jobs.stop import stop
     from .jobs.study import study
     from .jobs.sweep import sweep
     from .jobs.tournament import tournament
@@ -33,12 +37,15 @@ __all__ = [
     "check",
     "compare",
     "duel",
+    "fetch",
     "learn",
     "list",
     "plan",
     "rate",
     "replay",
     "resume",
+    "status",
+    "stop",
     "study",
     "sweep",
     "tournament",
@@ -49,4 +56,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name.startswith("_") or not (Path(__file__).parent / "jobs" / f"{name}.py").exists():
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".jobs.{name}", __name__), name)
+    return submitting(getattr(import_module(f".jobs.{name}", __name__), name))

@@ -15,6 +15,7 @@ from .files import Copy, write_whole
 from .match_log import MatchLog
 from .options import Options, Settings
 from .progress import console, progress_bar
+from .remote import Handover
 from .report.blocks import Block
 from .report.exports import escape_markdown
 from .report.forfeits import forfeits_table, tracebacks
@@ -91,6 +92,8 @@ def start_job(
 ) -> Iterator[Job]:
     """Call this once all input is checked. `spec` is resolved: given it again, the job does the same."""
     settings, pinned = Settings.read(options), list(dict.fromkeys(filter(None, copies)))
+    if settings.is_remote:
+        raise Handover(name, spec, pinned, settings)
     with (
         open_run(name, spec, settings, game.rules_version if game else None, pinned, change or all_but()) as run,
         Pool(settings.address, settings.workers, spec.get("runtime_env"), console.print) as pool,

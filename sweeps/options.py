@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypedDict
 
 from pydantic import AfterValidator, Field, field_validator
 
-from ..cluster import ClusterError, check_address
+from ..cluster import ClusterError, check_address, is_jobs_address
 from ..sim.documents import Document, Model
 from ..sim.errors import quoted
 
@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
     workers: int | None  # at most this many actors; by default one for each CPU
     device: str | None
     experiment: str | None  # MLflow's
-    address: str | None  # a Ray cluster; by default a private one on this machine
+    address: str | None  # a Ray cluster, as http://HEAD:8265, HOST:PORT or auto; by default a private one
     home: str | Path | None  # by default $TILTYARD_HOME, or ./tiltyard-runs
 
 
@@ -50,6 +50,11 @@ class Settings(Model):
     def read(cls, options: Options) -> "Settings":
         given = {key: value for key, value in options.items() if value is not None and key != "seed"}
         return Document(given | {"home": find_home(options.get("home"))}).validate(cls)
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether the run is made, and kept, on the cluster's head."""
+        return is_jobs_address(self.address or "")
 
     @field_validator("name")
     @classmethod

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from threading import get_ident
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -11,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 _LOG_SECONDS = 10
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+latest_progress: dict[int, str] = {}  # by thread
 
 
 @contextmanager
@@ -34,8 +36,9 @@ def progress_bar(description: str, total: int, unit: str) -> Iterator[Callable[[
             rate = (done - first[1]) / (now - first[0])
             status += f", {rate:,.{int(rate < 100)}f}/s, {timedelta(seconds=round((total - done) / rate))} left"
         bar.update(task, completed=done, status=status)
+        latest_progress[get_ident()] = f"{description}: {status}"
         if not console.is_terminal and (done == total or now - logged > _LOG_SECONDS):
-            console.print(f"{description}: {status}")
+            console.print(latest_progress[get_ident()])
             logged = now
 
     with bar:

@@ -4,13 +4,13 @@ import json
 import shlex
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
@@ -18,9 +18,12 @@ from pydantic import BaseModel, ValidationError
 from ..sim.errors import InputError, quoted, unknown
 from .files import UNFINISHED, Copy, to_yaml, write_whole
 from .options import Settings
+from .watch import PROGRESS, watched
 
 FORMAT = 1
 RECORD, SPEC, RESULT = "run.json", "spec.yaml", "result.json"
+_LOCK = ".lock"
+_LOCK_SECONDS = 0.25  # `status` holds the lock for a moment, to see whether it can
 
 # Given a run's resolved spec and a new one, says what has changed that may not.
 Change: TypeAlias = Callable[[Mapping[str, Any], Mapping[str, Any]], str | None]
@@ -35,6 +38,14 @@ class RunRecord(BaseModel):
     rules_version: int | None
     versions: dict[str, str]
     spec: dict[str, Any]
+
+
+class Status(BaseModel):
+    run: str
+    job: str | None = None  # None, like the folder, until a submitted job has made its run
+    folder: Path | None = None
+    status: Literal["starting", "running", "unfinished", "finished"]
+    progress: str = ""  # the last that the job reported
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,24 @@ class Run:
     @property
     def finished(self) -> bool:
         return (self.folder / RESULT).exists()
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with FileLock(self.folder / _LOCK, timeout=_LOCK_SECONDS):
+                return False
+        except Timeout:
+            return True
+
+    def status(self) -> Status:
+        progress = self.folder / PROGRESS
+        return Status(
+            run=self.name,
+            job=self.record.job,
+            folder=self.folder,
+            status="running" if self.is_running else "finished" if self.finished else "unfinished",
+            progress=progress.read_text() if progress.exists() else "",
+        )
 
     @property
     def resume_command(self) -> str:
@@ -130,9 +159,7 @@ def open_run(
     """Start the run, or go on with it unless `change` finds a difference between its spec and this one."""
     try:
         folder = _make_folder(job, settings)
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"the run {folder.name!r} is being written by another process.") from None
+        lock = hold(folder)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
         raise InputError(f"home: cannot write to {error.filename}: {error.strerror}.") from None
     with lock:
@@ -150,10 +177,23 @@ def open_run(
         run.write(SPEC, to_yaml(spec))
         run.write(RECORD, run.record.model_dump_json(indent=2))
         try:
-            yield run
+            with watched(folder):
+                yield run
         except BaseException as error:
             error.add_note(f"What was stored is kept. To go on: {run.resume_command}")
             raise
+
+
+def hold(folder: Path) -> AbstractContextManager[object]:
+    """Become the one process that writes to a run's folder."""
+    try:
+        return FileLock(folder / _LOCK, timeout=_LOCK_SECONDS).acquire()
+    except Timeout:
+        raise InputError(f"the run {folder.name!r} is being written by another process.") from None
+
+
+def usual_name(job: str) -> str:
+    return f"{job}-{datetime.now():%Y%m%d-%H%M%S}"
 
 
 def _make_folder(job: str, settings: Settings) -> Path:
@@ -162,7 +202,7 @@ def _make_folder(job: str, settings: Settings) -> Path:
     if settings.name:
         (runs / settings.name).mkdir(exist_ok=True)
         return runs / settings.name
-    stamp = f"{job}-{datetime.now():%Y%m%d-%H%M%S}"
+    stamp = usual_name(job)
     for number in count(1):
         folder = runs / (stamp if number == 1 else f"{stamp}-{number}")
         with suppress(FileExistsError):

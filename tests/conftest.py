@@ -11,6 +11,8 @@ from tiltyard.cluster.session import spare_actors
 from tiltyard.sweeps.cli import main
 from tiltyard.sweeps.tracking import open_client
 
+collect_ignore = ["nodes"]  # they need namespaces: `make cluster-test`
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

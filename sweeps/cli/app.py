@@ -40,7 +40,10 @@ _JOB_FLAGS = {
     "workers": Annotated[int | None, Option(help="Use at most this many. Default: one for each CPU.")],
     "device": Annotated[str | None, Option(help="Where matches are played: cpu.")],
     "experiment": Annotated[str | None, Option(help="The MLflow experiment. Default: tiltyard.")],
-    "address": Annotated[str | None, Option(help="A Ray cluster, as HOST:PORT or auto. Default: a private local one.")],
+    "address": Annotated[
+        str | None,
+        Option(help="A Ray cluster: http://HEAD:8265 or, on one of its nodes, auto. Default: a private local one."),
+    ],
     "home": Home,
     "as_json": Json,
 }

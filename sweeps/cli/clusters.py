@@ -1,8 +1,40 @@
 """Commands for clusters, and for runs that go on elsewhere."""
 
-import typer
+from typing import TYPE_CHECKING, Annotated
 
-from .app import app
+import typer
+from typer import Argument, Option
+
+from .app import Home, Json, app, jobs
+
+if TYPE_CHECKING:
+    from ..run import Status
+
+RunName = Annotated[str, Argument(help="A run's name or folder.")]
+Address = Annotated[str | None, Option(help="http://HEAD:8265, for a run on a cluster's head.")]
+
+
+def _show(found: "Status", as_json: bool) -> None:
+    lines = (f"{found.run}: {found.status}", found.progress, found.folder and f"Folder: {found.folder}")
+    print(found.model_dump_json() if as_json else "\n".join(map(str, filter(None, lines))))
+
+
+@app.command()
+def status(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
+    """Show how far a run has come."""
+    _show(jobs.status(run, address=address, home=home), as_json)
+
+
+@app.command()
+def stop(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
+    """Interrupt a run. What it has stored is kept for `resume`."""
+    _show(jobs.stop(run, address=address, home=home), as_json)
+
+
+@app.command()
+def fetch(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
+    """Copy a run's folder into the home, or update the copy there."""
+    _show(jobs.fetch(run, address=address, home=home), as_json)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

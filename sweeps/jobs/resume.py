@@ -1,15 +1,19 @@
 from importlib import import_module
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 from ..job import JobResult
-from ..options import Options, find_home
+from ..options import Options, Settings
+from ..remote.client import Remote
 from ..run import SPEC, find_run
 
 
 def resume(run: str | Path, **options: Unpack[Options]) -> JobResult:
     """Finish a run, given by name or folder. For a finished one, write its outputs and log it to MLflow again."""
-    found = find_run(run, find_home(options.get("home")))
+    settings = Settings.read(options)
+    if settings.is_remote:
+        return cast(JobResult, Remote(settings).resume(str(run)))
+    found = find_run(run, settings.home)
     job = getattr(import_module("..", __package__), found.record.job)
     result: JobResult = job(found.folder / SPEC, **{**options, "name": found.name, "home": found.home})
     return result

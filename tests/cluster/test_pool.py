@@ -26,7 +26,7 @@ def test_workers_see_the_users_home():
         assert list(pool.map([lambda: os.environ["HOME"]])) == [os.environ["HOME"]]
 
 
-def test_a_lost_worker_costs_no_task(tmp_path):
+def test_a_lost_worker_costs_no_task_and_prints_nothing(tmp_path, capsys):
     def square(number):
         if number == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
@@ -36,6 +36,7 @@ def test_a_lost_worker_costs_no_task(tmp_path):
     with Pool() as pool:
         assert list(pool.map(partial(square, number) for number in range(8))) == [number**2 for number in range(8)]
     assert (tmp_path / "died").exists()
+    assert not capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,9 @@ def test_a_task_that_cannot_succeed_fails_with_its_cause(task, cause):
         list(pool.map([task]))
 
 
-@pytest.mark.parametrize("address", ["head", "127.0.0.1:port", "http://127.0.0.1:8265", "ray://127.0.0.1:10001"])
+@pytest.mark.parametrize(
+    "address", ["head", "127.0.0.1:port", "http://me:secret@127.0.0.1:8265", "ray://127.0.0.1:10001"]
+)
 def test_an_address_needs_host_and_port(address):
     with pytest.raises(ClusterError, match="HOST:PORT"):
         check_address(address)

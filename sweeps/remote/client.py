@@ -1,0 +1,154 @@
+"""The caller's side: send a job to the head, follow it, and bring its folder back."""
+
+import json
+import shlex
+import tempfile
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any, get_type_hints
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from ...cluster import ClusterError
+from ...cluster.head import MAX_UPLOAD_BYTES, Head
+from ...cluster.worker import source_digests
+from ...sim.errors import InputError
+from ..copying import copy_run, refuse_namesake
+from ..files import to_yaml
+from ..options import Settings
+from ..progress import console
+from ..run import RECORD, SPEC, Run, Status, usual_name
+from . import Handover
+from .messages import REPLY_MARK, REQUEST, Request, decode_summary
+
+_COMMAND = ["python", "-m", str(__package__)]
+_RAISED: dict[str, type[BaseException]] = {"InputError": InputError, "KeyboardInterrupt": KeyboardInterrupt}
+
+
+class Remote:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._head = settings, Head(settings.address or "")
+
+    def submit(self, handover: Handover) -> Any:
+        name = self._settings.name or f"{usual_name(handover.job)}-{uuid.uuid4().hex[:4]}"  # others share the head
+        if self._head.find(name):
+            raise InputError(f"the run {name!r} is going on. To follow it: {self._command('resume', name)}")
+        if (self._settings.home / "runs" / name / RECORD).exists():
+            record_id = None
+            with suppress(InputError):
+                record_id = self._ask("status", name)["id"]
+            refuse_namesake(name, record_id, self._settings.home)
+        files = {f"{copy.folder}/{path}": content for copy in handover.copies for path, content in copy.files}
+        files[SPEC] = to_yaml(json.loads(json.dumps(handover.spec))).encode()
+        return self._finish(name, self._start(handover.job, name, files, handover.spec.get("runtime_env", {})))
+
+    def resume(self, name: str) -> Any:
+        if job := self._head.find(name):
+            return self._finish(name, job)
+        found = self._ask("status", name)
+        name = found["status"]["run"]
+        refuse_namesake(name, found["id"], self._settings.home)
+        return self._finish(name, self._start("resume", name, {}, found["runtime_env"]))
+
+    def status(self, name: str) -> Status:
+        submitted = self._head.find(name)
+        try:
+            found = Status.model_validate(self._ask("status", name)["status"])
+        except InputError:
+            if not submitted:
+                raise
+            found = Status(run=name, status="unfinished")
+        is_starting = found.status != "running" and submitted and self._head.find(name)
+        return found.model_copy(update={"status": "starting"}) if is_starting else found
+
+    def stop(self, name: str) -> Status:
+        submitted, found = self._head.find(name), Status(run=name, status="unfinished")
+        try:
+            found = Status.model_validate(self._ask("stop", name)["status"])
+        except InputError:
+            if not submitted:
+                raise
+        finally:
+            if submitted:  # it may not have opened its run yet
+                self._head.stop(submitted)
+        return found
+
+    def fetch(self, name: str) -> Run:
+        job = self._head.submit(shlex.join([*_COMMAND, "pack", name]))
+        self._settings.home.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._settings.home, prefix=".fetch-") as folder:
+            with tempfile.TemporaryFile(dir=folder) as file:
+                try:
+                    packed = self._reply(job, echo=False)
+                    self._head.download(job, packed["file"], file)
+                finally:
+                    self._head.stop(job)
+                try:
+                    ZipFile(file).extractall(folder)
+                except BadZipFile:
+                    raise ClusterError(f"the copy of {name!r} arrived damaged. Try again.") from None
+            return copy_run(Path(folder), Path(packed["run"]).name, self._settings.home)
+
+    def _start(self, job: str, name: str, files: dict[str, bytes], runtime_env: Mapping[str, Any]) -> str:
+        options = self._settings.model_dump(exclude={"address", "home"}, exclude_unset=True) | {"name": name}
+        request = Request(job=job, options=options, sources=source_digests())
+        with tempfile.NamedTemporaryFile(suffix=".zip") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+                for path, content in {**files, REQUEST: request.model_dump_json().encode()}.items():
+                    archive.writestr(path, content)
+            file.flush()
+            if file.tell() > MAX_UPLOAD_BYTES:
+                raise InputError(f"the job's files are over the limit of {MAX_UPLOAD_BYTES:,} bytes for Ray Jobs.")
+            submitted = self._head.submit(
+                shlex.join([*_COMMAND, "run"]), {**runtime_env, "working_dir": file.name}, name
+            )
+        console.print(f"Submitted as {name}. It goes on if this command ends.")
+        return submitted
+
+    def _finish(self, name: str, job: str) -> Any:
+        with self._advising(f"To follow it or go on: {self._command('resume', name)}"):
+            done = self._reply(job, echo=True)
+        with self._advising(f"The run is finished. To get its folder: {self._command('fetch', name)}"):
+            run = self.fetch(name)
+        # Results name files in the run's folder, such as the best agent's.
+        there, here = (json.dumps(str(folder))[1:-1] for folder in (done["result"]["folder"], run.folder))
+        done = json.loads(json.dumps(done).replace(there, here))
+        kind = get_type_hints(getattr(import_module("..", __package__), done["job"]))["return"]
+        return kind.model_validate({**done["result"], "summary": decode_summary(done["summary"])})
+
+    def _ask(self, verb: str, name: str) -> Any:
+        return self._reply(self._head.submit(shlex.join([*_COMMAND, verb, name])), echo=False)
+
+    def _reply(self, job: str, echo: bool) -> Any:
+        unshown = []
+        try:
+            for line in self._head.follow(job):
+                if line.startswith(REPLY_MARK):
+                    break
+                if not echo:
+                    unshown.append(line)
+                elif line and not line.startswith("Running entrypoint"):
+                    console.print(line)
+            else:
+                raise ClusterError(f"the job on {self._head.address} ended without a result.")
+        except ClusterError as error:
+            for line in unshown[-10:]:
+                error.add_note(line)
+            raise
+        values = json.loads(line.removeprefix(REPLY_MARK))
+        if "error" in values:
+            raise _RAISED.get(values["error"], ClusterError)(f"on {self._head.address}: {values['message']}")
+        return values
+
+    def _command(self, verb: str, name: str) -> str:
+        return shlex.join(["tiltyard", verb, name, "--address", self._head.address])
+
+    @contextmanager
+    def _advising(self, advice: str) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            error.add_note(advice)
+            raise
