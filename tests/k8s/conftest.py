@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from k8s.api_server import api_server
-from k8s.image import Image
+from k8s.image import Image, instructions
 from k8s.kubelet import Kubelet
 from k8s.manifests import Manifests
 
@@ -46,3 +46,12 @@ def kubelet(tmp_path_factory, manifests, image, api):
     yield kubelet
     for pod in kubelet.pods:
         pod.kill()
+
+
+@pytest.fixture
+def pod(kubelet):
+    """The image by itself, with no volumes and no settings."""
+    container = {"name": "user", "image": "tiltyard", "command": ["true"], "securityContext": {}}
+    uid, gid = dict(instructions())["USER"].split(":")
+    spec = {"containers": [container], "securityContext": {"runAsUser": uid, "runAsGroup": gid}}
+    return kubelet.start({"metadata": {"name": "user"}, "spec": spec})

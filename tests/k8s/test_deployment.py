@@ -1,6 +1,8 @@
 """The whole deployment as local processes. Every pod is killed in the middle of the RayJob's sweep."""
 
+import csv
 import json
+import re
 import secrets
 import shlex
 from contextlib import suppress
@@ -11,7 +13,7 @@ from urllib.request import Request, urlopen
 import pytest
 from k8s.api_server import DEFINITIONS
 from k8s.kubelet import Pod
-from k8s.manifests import cluster_of, submitter_of
+from k8s.manifests import cluster_of, manual_blocks, submitter_of
 from k8s.ray_cluster import RayCluster
 from support import match_log, mlflow_runs, wait_until
 
@@ -130,6 +132,23 @@ def test_runs_are_in_postgresql_and_artifacts_on_their_volume(deployment, kubele
     (report,) = kubelet.claim("artifacts").glob(f"*/{run_id}/artifacts/report.html")
     with urlopen(f"{MLFLOW}/get-artifact?run_id={run_id}&path=report.html") as served:
         assert served.read() == report.read_bytes() == (run_folder / "report.html").read_bytes()
+
+
+def test_the_manuals_commands_lead_to_a_leaderboard(deployment, pod, kubelet, client, tmp_path):
+    """The pod is the user's laptop. The job's cluster, a copy of the standing one, answers in its place."""
+    (play,) = manual_blocks("sh", "tiltyard tournament")
+    link = pod.exec("bash", "-ec", play, RAY_AUTH_TOKEN=deployment.cluster.token).stdout.split()[-1]
+    experiment, view = re.match(f"{MLFLOW}/#/experiments/(.+)/runs.viewStateShareKey=(.+)&", link).groups()
+    assert f"mlflow.sharedViewState.{view}" in client.get_experiment(experiment).tags
+    with (kubelet.claim("runs") / "runs/league/leaderboard.csv").open(encoding="utf-8-sig") as leaderboard:
+        assert mlflow_runs(tmp_path, "league").keys() == {"", *(row["agent"] for row in csv.DictReader(leaderboard))}
+
+
+def test_the_manuals_commands_fetch_the_jobs_run(deployment, pod, run_folder):
+    (look,) = manual_blocks("sh", "tiltyard fetch")
+    script = f"{look}\ncat tiltyard-runs/runs/sweep/best.yaml"
+    printed = pod.exec("bash", "-ec", script, RAY_AUTH_TOKEN=deployment.cluster.token).stdout
+    assert printed.endswith((run_folder / "best.yaml").read_text())
 
 
 def test_servers_refuse_those_who_lack_the_secret_or_the_name(deployment, killed):

@@ -3,7 +3,6 @@
 import json
 from importlib.metadata import version
 
-import pytest
 from k8s.image import instructions
 
 from tiltyard.sim.game import GAMES
@@ -26,14 +25,6 @@ for game in map(load_game, GAMES):
     print(game.name)
 """
 ROLL_DICE = "from tiltyard.sim.dice import agent_key; agent_key(1, 0)"
-
-
-@pytest.fixture
-def pod(kubelet):
-    container = {"name": "user", "image": "tiltyard", "command": ["true"], "securityContext": {}}
-    uid, gid = dict(instructions())["USER"].split(":")
-    spec = {"containers": [container], "securityContext": {"runAsUser": uid, "runAsGroup": gid}}
-    return kubelet.start({"metadata": {"name": "user"}, "spec": spec})
 
 
 def test_no_game_or_agent_is_left_to_compile(pod, image):
