@@ -1,8 +1,21 @@
 """Ray: start or join a cluster, keep a pool of actors, and survive losing them."""
 
-from .crew import Backlog
+from .crew import CPU, GPU, Backlog, Kind
 from .errors import ClusterError
-from .pool import Pool
-from .session import check_address, connect, is_jobs_address
+from .pool import Feed, Pool
+from .session import can_have, check_address, connect, is_jobs_address, would_start_ray
 
-__all__ = ["Backlog", "ClusterError", "Pool", "check_address", "connect", "is_jobs_address"]
+__all__ = [
+    "CPU",
+    "GPU",
+    "Backlog",
+    "ClusterError",
+    "Feed",
+    "Kind",
+    "Pool",
+    "can_have",
+    "check_address",
+    "connect",
+    "is_jobs_address",
+    "would_start_ray",
+]

@@ -34,6 +34,7 @@ class Kind:
 
 
 CPU = Kind("CPU", {"num_cpus": 1})
+GPU = Kind("GPU", {"num_gpus": 1, "num_cpus": 0})  # or CPU actors, which take every core, would keep it pending
 
 
 @dataclass(eq=False)

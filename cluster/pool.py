@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from threading import Timer
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from .crew import CPU, IDLE_SECONDS, Answer, Backlog, Crew, Kind
 from .session import connect, is_private
@@ -19,9 +19,19 @@ Task = TypeVar("Task", bound=Callable[[], Any])
 _TEND_SECONDS = 0.5
 
 
-class Pool:
-    """At most `workers` actors, on the cluster at `address` or a private one. Ray starts when first needed.
+class Feed(NamedTuple):
+    """A stream of tasks for one kind of actor, with the parts that `Pool.run` describes."""
 
+    kind: Kind
+    next_task: Callable[[], Any]
+    warm_up: Callable[[], object] = int
+    backlog: Callable[[], Backlog] = Backlog
+
+
+class Pool:
+    """At most `workers` actors of each kind, on the cluster at `address` or a private one that has `gpus`.
+
+    Ray starts when first needed.
     On a cluster the actors get `runtime_env`. `notify` is given a sentence when a worker or a node is lost or refused.
     """
 
@@ -31,7 +41,9 @@ class Pool:
         workers: int | None = None,
         runtime_env: Mapping[str, Any] | None = None,
         notify: Callable[[str], object] = str,
+        gpus: int = 0,
     ) -> None:
+        self._gpus = gpus
         self._address, self._most, self._runtime_env, self._notify = address, workers, runtime_env, notify
         self._crews: dict[str, Crew] = {}
         self._answers: SimpleQueue[Answer] = SimpleQueue()
@@ -52,6 +64,9 @@ class Pool:
     def size(self) -> int:
         return sum(crew.size for crew in self._crews.values()) or 1
 
+    def size_of(self, kind: Kind) -> int:
+        return (kind.resource in self._crews and self._crews[kind.resource].size) or 1
+
     def run(
         self,
         next_task: Callable[[], Task | None],
@@ -65,18 +80,27 @@ class Pool:
         While no result waits, `chore` does a little of the caller's own work and says whether there was any.
         On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
         """
-        if self.head_start > 0 and self._address is None:
-            warm_up()
+        return self.serve([Feed(CPU, next_task, warm_up, backlog)], chore)
+
+    def serve(self, feeds: Sequence[Feed], chore: Callable[[], bool] = bool) -> Iterator[tuple[Any, Any]]:
+        """`run` for feeds of different kinds at once."""
+        if self.head_start > 0 and self._address is None and [feed.kind for feed in feeds] == [CPU]:
+            feeds[0].warm_up()
             while self.head_start > 0:
-                if task := next_task():
+                if task := feeds[0].next_task():
                     start = time.perf_counter()
                     yield task, task()
                     self.head_start -= time.perf_counter() - start
                 elif not chore():
                     return
-        yield from self._work([Shift(self._crew(CPU, warm_up), next_task, backlog)], chore)
+        shifts = [Shift(self._crew(feed.kind, feed.warm_up), feed.next_task, feed.backlog) for feed in feeds]
+        for resource in self._crews.keys() - {feed.kind.resource for feed in feeds}:
+            self._crews[resource].disband()
+        yield from self._work(shifts, chore)
 
-    def map(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    def map(
+        self, tasks: Iterable[Callable[[], Result]], warm_up: Callable[[], object] = int, kind: Kind = CPU
+    ) -> Iterator[Result]:
         """The tasks' results, in the order of the tasks. Only a list of them can make a cluster grow."""
         numbered = (_Numbered(number, task) for number, task in enumerate(tasks))
         early: dict[int, Result] = {}
@@ -87,7 +111,7 @@ class Pool:
             done = wanted + len(early)
             return Backlog(total - done, (total - done) * seconds / done if done and total < math.inf else 0)
 
-        for task, (result, took) in self.run(lambda: next(numbered, None), backlog=backlog):
+        for task, (result, took) in self.serve([Feed(kind, lambda: next(numbered, None), warm_up, backlog)]):
             early[task.number], seconds = result, seconds + took
             while wanted in early:
                 yield early.pop(wanted)
@@ -96,7 +120,7 @@ class Pool:
     def _crew(self, kind: Kind, warm_up: Callable[[], object]) -> Crew:
         self._hold_actors()
         if not self._crews:
-            self._stack.enter_context(connect(self._address))
+            self._stack.enter_context(connect(self._address, self._gpus))
         if kind.resource not in self._crews:
             if self._runtime_env and not is_private.is_set():
                 kind = replace(kind, options={**kind.options, "runtime_env": dict(self._runtime_env)})

@@ -58,8 +58,11 @@ def check_address(address: str) -> None:
 
 
 @contextmanager
-def connect(address: str | None = None) -> Iterator[None]:
-    """Ray, for the length of the block. A connection that the caller already has is used and left open."""
+def connect(address: str | None = None, gpus: int = 0) -> Iterator[None]:
+    """Ray, for the length of the block. A connection that the caller already has is used and left open.
+
+    A private Ray is given `gpus` of this machine's GPUs.
+    """
     import ray
     from ray._private import ray_constants, services
 
@@ -80,7 +83,7 @@ def connect(address: str | None = None) -> Iterator[None]:
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
             watch = stack.enter_context(_janitor(folder))
             stack.callback(ray.shutdown)
-            watch(_start_private(Path(folder)))
+            watch(_start_private(Path(folder), gpus))
             is_private.set()
             stack.callback(is_private.clear)
             stack.callback(spare_actors.clear)
@@ -97,6 +100,22 @@ def connect(address: str | None = None) -> Iterator[None]:
         yield
 
 
+def would_start_ray(address: str | None) -> bool:
+    import ray
+
+    return address is None and not ray.is_initialized()
+
+
+def can_have(resource: str, address: str | None) -> bool:
+    """Whether a node of the cluster has the resource, or its autoscaler can add one that has."""
+    import ray
+    from ray._private.state import state
+
+    with connect(address):
+        at_most = state.get_max_resources_from_cluster_config() or {}
+        return bool(ray.cluster_resources().get(resource) or at_most.get(resource))
+
+
 @contextmanager
 def _janitor(folder: str) -> Iterator[Callable[[Sequence[int]], None]]:
     """If this process is killed in the block, remove the folder and end the processes given to the yielded function."""
@@ -109,7 +128,7 @@ def _janitor(folder: str) -> Iterator[Callable[[Sequence[int]], None]]:
             janitor.kill()
 
 
-def _start_private(folder: Path) -> list[int]:
+def _start_private(folder: Path, gpus: int) -> list[int]:
     """`folder` holds Ray's sockets, so its path must be short. Returns the ids of Ray's agents.
 
     Ray's other processes end with this one. The agents would try for a minute to report that.
@@ -131,7 +150,7 @@ def _start_private(folder: Path) -> list[int]:
         ray.init(
             "local",
             num_cpus=cpus,
-            num_gpus=0,
+            num_gpus=gpus,
             object_store_memory=min(cpus, 16) * _OBJECT_STORE_BYTES_PER_CPU,
             include_dashboard=False,
             logging_level=logging.ERROR,

@@ -121,7 +121,7 @@ class Batch:
             if not done:
                 break
             played.append(done)
-        cast = _cast([fixture for fixture, _ in self.work[: len(played)]])
+        cast = cast_of([fixture for fixture, _ in self.work[: len(played)]])
         parquet = encode_part(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast)
         return Played(played, parquet, time.perf_counter() - start, strikes - strikes_before)
 
@@ -141,7 +141,7 @@ def _paced(fixture: Fixture, pairs: range, seconds: float) -> Iterator[range]:
         pace.pairs = max(pace.pairs, len(chunk))
 
 
-def _cast(fixtures: Sequence[Fixture]) -> Cast:
+def cast_of(fixtures: Sequence[Fixture]) -> Cast:
     entrants = [entrant for fixture in fixtures for entrant in (fixture.first, fixture.second) if entrant]
     players = {entrant.label: entrant.player for entrant in entrants}
     scenarios = {fixture.venue.label: fixture.venue.written for fixture in fixtures}

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from ..cluster import Pool
+from ..cluster import GPU, Pool, can_have, would_start_ray
+from ..sim.errors import InputError
 from ..sim.game import Game
+from ..sim.gpu.device import count_gpus, simulated
 from .files import Copy, write_whole
 from .match_log import MatchLog
 from .options import Options, Settings
@@ -39,20 +41,23 @@ Result = TypeVar("Result", bound=JobResult)
 
 
 class Job:
-    def __init__(self, run: Run, pool: Pool, copies: Sequence[Copy]) -> None:
+    def __init__(self, run: Run, pool: Pool, copies: Sequence[Copy], use_gpus: bool) -> None:
         self.run, self.pool, self.tracker = run, pool, Tracker(run)
-        self._copies = copies
+        self.copies = list(copies)  # for the workers; a job may add its own before it plays
+        self.use_gpus = use_gpus
 
     @cached_property
     def schedule(self) -> Schedule:
         timeout = self.run.record.spec.get("timeout", USUAL_TIMEOUT)
-        return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self._copies)
+        return Schedule(MatchLog(self.run.folder / "matches"), self.pool, timeout, self.copies, self.use_gpus)
 
     def run_all(self, title: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
         """The tasks' results from the pool, as JSON reads them back. Each is kept, so resuming does only the rest."""
         folder = self.run.folder / "steps" / title.lower().replace(" ", "-")
         paths = {key: folder / f"{number}.json" for number, key in enumerate(tasks)}
         if missing := [key for key in tasks if not paths[key].exists()]:
+            if self.use_gpus:
+                console.print(f"{title}: this step does not run on a GPU, so it goes to CPU workers.")
             with progress_bar(title, len(missing), "tasks") as show:
                 for done, result in enumerate(self.pool.map([tasks[key] for key in missing])):
                     write_whole(paths[missing[done]], json.dumps(result))
@@ -71,6 +76,8 @@ class Job:
         """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
         run = self.run
         result = result.model_copy(update={"run": run.name, "folder": run.folder})
+        if "schedule" in vars(self):
+            self.schedule.tell_devices()
         if "schedule" in vars(self) and (forfeits := self.schedule.log.forfeits()):
             result.summary = [*result.summary, forfeits_table(forfeits)]
             details = [*details, *tracebacks(forfeits)]
@@ -94,13 +101,26 @@ def start_job(
     settings, pinned = Settings.read(options), list(dict.fromkeys(filter(None, copies)))
     if settings.is_remote:
         raise Handover(name, spec, pinned, settings)
+    use_gpus = settings.device == "cuda"
+    gpus = _own_gpus(settings.address) if use_gpus else 0
     with (
         open_run(name, spec, settings, game.rules_version if game else None, pinned, change or all_but()) as run,
-        Pool(settings.address, settings.workers, spec.get("runtime_env"), console.print) as pool,
+        Pool(settings.address, settings.workers, spec.get("runtime_env"), console.print, gpus) as pool,
     ):
-        job = Job(run, pool, pinned)
+        job = Job(run, pool, pinned, use_gpus)
         try:
             yield job
         except BaseException:
             job.tracker.abandon()
             raise
+
+
+def _own_gpus(address: str | None) -> int:
+    """How many of this machine's GPUs a private Ray is to have. Refuses the job if it would find no GPU at all."""
+    if simulated():
+        console.print("NUMBA_ENABLE_CUDASIM is set, so Numba's simulator stands in for a GPU.")
+    if would_start_ray(address):
+        return count_gpus()
+    if not can_have(GPU.resource, address):
+        raise InputError("device: 'cuda' needs a GPU, and no node of this Ray cluster has one. Allowed here: 'cpu'.")
+    return 0

@@ -26,7 +26,7 @@ class Options(TypedDict, total=False):
     name: str | None  # the run's name; giving it again resumes the run
     seed: int | None
     workers: int | None  # at most this many actors; by default one for each CPU
-    device: str | None
+    device: str | None  # cpu, or cuda
     experiment: str | None  # MLflow's
     address: str | None  # a Ray cluster, as http://HEAD:8265, HOST:PORT or auto; by default a private one
     home: str | Path | None  # by default $TILTYARD_HOME, or ./tiltyard-runs
@@ -41,7 +41,7 @@ class Settings(Model):
 
     name: Label | None = None
     workers: int | None = Field(None, ge=1)
-    device: Literal["cpu"] = "cpu"
+    device: Literal["cpu", "cuda"] = "cpu"
     experiment: Label | None = None
     address: str | None = None
     home: Path

@@ -2,75 +2,62 @@
 
 import time
 import uuid
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
 
-from ..cluster import Backlog, Pool
-from .batch import Batch, Fixture, WarmUp
+from ..cluster import Backlog, Feed, Pool
+from .batch import Batch, Fixture
 from .files import Copy
+from .gpu_batch import GpuBatch, plays_on_gpu
 from .guard import Referee
+from .lanes import GpuLane, Lane
 from .match_log import MatchLog, Part
-from .progress import progress_bar
+from .progress import console, progress_bar
 
 # A batch lasts a twentieth of the time played so far, within these bounds, so that long runs make few files.
 _BATCH_SECONDS = (0.25, 2.0)
-_SHORTEST_SECONDS = 0.02
 # A large pool gets longer batches, since the driver spends a few milliseconds and a file on each.
 _BATCHES_PER_SECOND = 50
-_SHORTEST_PER_SECOND = 500
-_SPARE_PAIRS = 4  # a batch holds at most this many times the pairs that the last one's pace would fit
-_MOST_PAIRS = 100_000
-_MOST_SPANS = 200
 
 
 class Schedule:
     """A queue of pairs to play. What the log already holds is left out, which is all that resuming takes."""
 
-    def __init__(self, log: MatchLog, pool: Pool, timeout: float, copies: Sequence[Copy]) -> None:
-        self.referee, self._copies, self._id = Referee(timeout), copies, uuid.uuid4().hex
-        self.log, self.pool = log, pool
-        self._queue: deque[tuple[Fixture, range]] = deque()
-        self._queued_pairs = 0
-        self._pairs_per_second = 0.0
-        self._to_warm: dict[str, Fixture] = {}
-        self._warm_up: WarmUp | None = None
-        self._pairs_played = 0
+    def __init__(self, log: MatchLog, pool: Pool, timeout: float, copies: Sequence[Copy], use_gpus: bool) -> None:
+        self.referee, self._id = Referee(timeout), uuid.uuid4().hex
+        self.log, self.pool, self._use_gpus = log, pool, use_gpus
+        self._lanes = self._cpu, self._gpu = Lane(copies), GpuLane(copies)
+        self._kept_off_gpus: set[str] = set()
         self.started: float | None = None  # when the latest call of `play` sent its first batch
         self.matches_left = 0
         self.play_seconds = 0.0  # from the first batch sent to the last result stored
-        self.worker_seconds = 0.0
         self.pool_seconds = 0.0  # `play_seconds`, each counted once for every worker that there was
         self.seconds_to_come = 0.0  # one worker's time for what the job expects to add, which lets a cluster grow
 
+    @property
+    def worker_seconds(self) -> float:
+        return sum(lane.worker_seconds for lane in self._lanes)
+
     def add(self, fixture: Fixture, pairs: range) -> None:
         for gap in self.log.gaps(fixture.series, pairs):
-            self._queue.append((fixture, gap))
-            self._queued_pairs += len(gap)
+            self._lane_for(fixture).add(fixture, gap)
             self.matches_left += len(gap) * fixture.series.sides
-            for player in fixture.players:
-                if player.agent not in self._to_warm:
-                    self._to_warm[player.agent], self._warm_up = fixture, None
 
     def play(self, chore: Callable[[], bool] = bool) -> Iterator[Part]:
         """Yield each part once it is stored. The caller may add more in between, or in a `chore`: see `Pool.run`."""
-        while not self._queue:
+        while not self._waiting():
             if not chore():
                 return
         self.started, earlier_seconds = None, self.play_seconds
-        self._warm_up = self._warm_up or WarmUp(list(self._to_warm.values()), self._copies)
-        for batch, played in self.pool.run(self._next_batch, self._warm_up, chore, self._backlog):
-            part = self.log.commit(batch.spans(played.pairs), played.parquet)
-            for (fixture, pairs), done in reversed(list(zip_longest(batch.work, played.pairs, fillvalue=0))):
-                self._put_back(fixture, pairs[done:])
-            self._pairs_per_second = sum(played.pairs) / played.seconds
-            self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
-            self.referee.strikes += played.strikes
-            self.worker_seconds += played.seconds
-            self._pairs_played += sum(played.pairs)
-            before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
-            self.pool_seconds += (self.play_seconds - before) * self.pool.size
-            yield part
+        # Only lanes with work get workers. One whose first work comes later has them in the next round.
+        while lanes := self._waiting():
+            for batch, played in self.pool.serve([self._feed(lane) for lane in lanes], chore):
+                part = self.log.commit(batch.spans(played.pairs), played.parquet)
+                (self._gpu if isinstance(batch, GpuBatch) else self._cpu).settle(batch, played)
+                self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
+                self.referee.strikes += played.strikes
+                before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
+                self.pool_seconds += (self.play_seconds - before) * self.pool.size
+                yield part
         self.seconds_to_come = 0.0
 
     def play_all(self, description: str = "Playing") -> None:
@@ -80,36 +67,35 @@ class Schedule:
             for _ in self.play():
                 show(total - self.matches_left)
 
+    def tell_devices(self) -> None:
+        if self._use_gpus and (matches := self._gpu.matches_played + self._cpu.matches_played):
+            console.print(f"GPUs played {self._gpu.matches_played:,} of the {matches:,} matches.")
+
     def _elapsed(self) -> float:
         self.started = self.started or time.perf_counter()
         return time.perf_counter() - self.started
 
-    def _put_back(self, fixture: Fixture, pairs: range) -> None:
-        if pairs:
-            self._queue.appendleft((fixture, pairs))
-            self._queued_pairs += len(pairs)
+    def _waiting(self) -> list[Lane]:
+        return [lane for lane in self._lanes if lane.pairs]
 
-    def _backlog(self) -> Backlog:
-        if not self._pairs_played:
-            return Backlog(self._queued_pairs)
-        seconds = self._queued_pairs * self.worker_seconds / self._pairs_played
-        return Backlog(min(self._queued_pairs, seconds / _SHORTEST_SECONDS), seconds + self.seconds_to_come)
+    def _lane_for(self, fixture: Fixture) -> Lane:
+        if not self._use_gpus:
+            return self._cpu
+        unable = {player.agent for player in fixture.players if not plays_on_gpu(player)}
+        for agent in sorted(unable - self._kept_off_gpus):
+            console.print(f"The agent {agent} does not run on a GPU, so its matches go to CPU workers.")
+        self._kept_off_gpus |= unable
+        return self._cpu if unable else self._gpu
 
-    def _next_batch(self) -> Batch | None:
-        if not self._queue:
-            return None
-        workers, pace, (shortest, longest) = self.pool.size, self._pairs_per_second, _BATCH_SECONDS
-        seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
-        # A worker gets a share of what is left, and hands back whatever it has no time for.
-        share = self._queued_pairs // (2 * workers)
-        fewest = pace * max(_SHORTEST_SECONDS, workers / _SHORTEST_PER_SECOND)
-        most = min(pace * seconds * _SPARE_PAIRS or _MOST_PAIRS, _MOST_PAIRS)
-        room = max(int(min(max(share, fewest), most)), 1)
-        work: list[tuple[Fixture, range]] = []
-        while self._queue and room and len(work) < _MOST_SPANS:
-            fixture, pairs = self._queue.popleft()
-            self._queued_pairs -= len(pairs)
-            self._put_back(fixture, pairs[room:])
-            work.append((fixture, pairs[:room]))
-            room -= len(pairs[:room])
-        return Batch(work, seconds, self.referee, self._id)
+    def _feed(self, lane: Lane) -> Feed:
+        def next_batch() -> Batch | None:
+            if not lane.pairs:
+                return None
+            workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS
+            seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
+            return lane.batch(lane.take(workers, seconds), seconds, self.referee, self._id)
+
+        def backlog() -> Backlog:
+            return lane.backlog(self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1))
+
+        return Feed(lane.kind, next_batch, lane.warm_up(), backlog)

@@ -35,7 +35,7 @@ class Matchup:
         table = _table(self.venue, self.venue.scenario.model_dump_json())
         table.watch = table.watch if watch is None else watch
         first, second = self.players
-        return table, _seat(first, twin=False), _seat(second, twin=first == second)
+        return table, seat_of(first), seat_of(second, twin=first == second)
 
 
 @lru_cache(maxsize=8)
@@ -44,6 +44,6 @@ def _table(venue: Venue, content: str) -> Table:
 
 
 @lru_cache(maxsize=256)
-def _seat(player: Player, twin: bool) -> Seat:
+def seat_of(player: Player, twin: bool = False) -> Seat:
     """A player that meets itself needs a twin, with memory of its own."""
     return player.seat()

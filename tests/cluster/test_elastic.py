@@ -122,7 +122,7 @@ class Cluster:
         remote = lambda **_: lambda _: SimpleNamespace(options=options)  # noqa: E731
         with (
             patch.multiple(ray, remote=remote, nodes=nodes, kill=Handle.die, put=lambda value: value),
-            patch.multiple(pool, connect=nullcontext, SimpleQueue=Answers, time=clock, is_private=public),
+            patch.multiple(pool, connect=lambda *_: nullcontext(), SimpleQueue=Answers, time=clock, is_private=public),
             patch.multiple(crew, time=clock, is_private=public, worker=Mock()),
             patch.object(ray.cloudpickle, "register_pickle_by_value"),
             patch.object(shift, "time", clock),

@@ -1,0 +1,100 @@
+"""The pairs that wait for one kind of worker, and how they are cut into batches."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import chain, repeat
+
+from ..cluster import CPU, GPU, Backlog, Kind
+from .batch import Batch, Fixture, Played, WarmUp
+from .files import Copy
+from .gpu_batch import GpuBatch, GpuWarmUp
+
+_SHORTEST_SECONDS = 0.02
+_SHORTEST_PER_SECOND = 500
+_SPARE_PAIRS = 4  # a batch holds at most this many times the pairs that the last one's pace would fit
+_MOST_PAIRS = 100_000
+
+
+class Lane:
+    kind: Kind = CPU
+    batch: type[Batch] = Batch
+    _MOST_SPANS = 200
+
+    def __init__(self, copies: Sequence[Copy]) -> None:
+        self._copies = copies
+        self._queue: deque[tuple[Fixture, range]] = deque()
+        self._to_warm: dict[str, Fixture] = {}
+        self._warm_up: Callable[[], None] | None = None
+        self._pairs_per_second = 0.0
+        self._pairs_played = 0
+        self.pairs = 0  # in the queue
+        self.matches_played = 0
+        self.worker_seconds = 0.0
+
+    def add(self, fixture: Fixture, pairs: range) -> None:
+        self._queue.append((fixture, pairs))
+        self.pairs += len(pairs)
+        for player in fixture.players:
+            if player.agent not in self._to_warm:
+                self._to_warm[player.agent], self._warm_up = fixture, None
+
+    def warm_up(self) -> Callable[[], None]:
+        """The same object until an agent is added, so that the pool does not run it again."""
+        self._warm_up = self._warm_up or self._new_warm_up(list(self._to_warm.values()))
+        return self._warm_up
+
+    def take(self, workers: int, seconds: float) -> list[tuple[Fixture, range]]:
+        room = max(self._room(workers, seconds), 1)
+        work: list[tuple[Fixture, range]] = []
+        while self._queue and room and len(work) < self._MOST_SPANS:
+            fixture, pairs = self._queue.popleft()
+            self.pairs -= len(pairs)
+            self._put_back(fixture, pairs[room:])
+            work.append((fixture, pairs[:room]))
+            room -= len(pairs[:room])
+        return work
+
+    def settle(self, batch: Batch, played: Played) -> None:
+        """Note the pace, and queue again what the worker had no time for."""
+        for (fixture, pairs), done in reversed(list(zip(batch.work, chain(played.pairs, repeat(0)), strict=False))):
+            self._put_back(fixture, pairs[done:])
+        self._pairs_per_second = sum(played.pairs) / played.seconds
+        self._pairs_played += sum(played.pairs)
+        self.matches_played += sum(len(pairs) * series.sides for series, pairs in batch.spans(played.pairs))
+        self.worker_seconds += played.seconds
+
+    def backlog(self, seconds_to_come: float) -> Backlog:
+        if not self._pairs_played:
+            return Backlog(self.pairs)
+        seconds = self.pairs * self.worker_seconds / self._pairs_played
+        return Backlog(min(self.pairs, seconds / _SHORTEST_SECONDS), seconds + seconds_to_come)
+
+    def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
+        return WarmUp(fixtures, self._copies)
+
+    def _room(self, workers: int, seconds: float) -> int:
+        """A worker gets a share of what is left, and hands back whatever it has no time for."""
+        share, pace = self.pairs // (2 * workers), self._pairs_per_second
+        fewest = pace * max(_SHORTEST_SECONDS, workers / _SHORTEST_PER_SECOND)
+        most = min(pace * seconds * _SPARE_PAIRS or _MOST_PAIRS, _MOST_PAIRS)
+        return int(min(max(share, fewest), most))
+
+    def _put_back(self, fixture: Fixture, pairs: range) -> None:
+        if pairs:
+            self._queue.appendleft((fixture, pairs))
+            self.pairs += len(pairs)
+
+
+class GpuLane(Lane):
+    """A GPU is no quicker with a few matches than with tens of thousands, so it gets all that is waiting."""
+
+    kind, batch = GPU, GpuBatch
+    _MOST_SPANS = 5_000
+    _FILLING_PAIRS = 25_000  # about as many matches as a large GPU has under way at once
+
+    def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
+        return GpuWarmUp(fixtures)
+
+    def _room(self, workers: int, seconds: float) -> int:
+        return min(max(math.ceil(self.pairs / workers), self._FILLING_PAIRS), _MOST_PAIRS)
