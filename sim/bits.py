@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .kernel import inline
+from .kernel import Record, inline
 
 
 def members(mask: int) -> Iterator[int]:
@@ -25,10 +25,19 @@ def has(mask: int, member: int) -> bool:
 
 @inline
 def count(mask: int) -> int:
-    total = 0
+    counted = 0
     for _ in members(mask):
-        total += 1
-    return total
+        counted += 1
+    return counted
+
+
+@inline
+def total(mask: int, values: Record) -> int:
+    """The sum of the members' values."""
+    summed = 0
+    for member in members(mask):
+        summed += values[member]
+    return summed
 
 
 @inline

@@ -11,7 +11,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from .dice import agent_key
-from .kernel import Record, compile_lock, inline, kernel
+from .kernel import Record, compile_lock, inline, kernel, sign
 
 ENDINGS = ("elimination", "time", "forfeit")
 ELIMINATION, TIME, FORFEIT = range(3)
@@ -135,6 +135,14 @@ def new_record(dtype: np.dtype[np.void]) -> Record:
 def in_full(state: Record, world: Record, scratch: Record, side: int) -> Record:
     """The rule `shown` of a game that hides nothing."""
     return state
+
+
+@inline
+def judge_by_margin(state: Record, margin: int, ticks: int, result: Record) -> None:
+    """The rule `judge` of a game that is won by whoever leads, and ends early once a side has nobody `alive`."""
+    result.score = 0.5 + 0.5 * sign(margin)
+    result.margin, result.ticks = margin, ticks
+    result.ended = TIME if state.alive[0] and state.alive[1] else ELIMINATION
 
 
 @inline

@@ -12,8 +12,8 @@ from ...sim.bits import has, members
 from ...sim.kernel import Record, inline, int32, kernel
 from ...sim.match import Bytes, Params
 from ..agent import Parameters
-from .kite_line import keep_line
-from .sight import SIGHT, find_friends, fire_at_weakest, look, mean_gap, to_enemy
+from .kite_line import keep_line, watch_and_fire
+from .sight import SIGHT, mean_gap, to_enemy
 from .vectors import COMPASS, centre, go, length, limited, on_field, place, resized, scaled, square
 
 
@@ -66,10 +66,7 @@ def champion(
     plan: Record = memory.view(MEMORY)[0]
     side &= 1  # spares Numba's checks for negative indices
     sight = plan.sight
-    look(state, world, side, sight, 1)
-    if state.tick % 2 == 0:
-        find_friends(state, side, sight)
-    firing = fire_at_weakest(state, world, orders, side, sight)
+    firing = watch_and_fire(state, world, orders, side, sight)
     for enemy in members(state.alive[1 - side]):
         here = place(state, 1 - side, enemy)
         plan.expected[enemy] = here + scaled(here - plan.last_seen[enemy], settings.foresight * (state.tick > 0))

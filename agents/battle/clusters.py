@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...sim.battle.state import MAX_UNITS, POINT
-from ...sim.bits import members
+from ...sim.bits import members, total
 from ...sim.kernel import Record, kernel
 from .vectors import centre, place, square
 
@@ -54,19 +54,11 @@ def nearest_cluster(clusters: Record, spot: complex) -> int:
 
 
 @kernel
-def strength(state: Record, side: int, units: int) -> int:
-    hp = 0
-    for unit in members(units):
-        hp += state.hp[side, unit]
-    return hp
-
-
-@kernel
 def weakest_cluster(state: Record, side: int, clusters: Record, spot: complex) -> int:
     """The cluster with the least product of hit points and squared distance from `spot`."""
     best, least = 0, np.inf
     for cluster in range(clusters.count):
-        cost = strength(state, side, clusters.units[cluster]) * square(clusters.centre[cluster] - spot)
+        cost = total(clusters.units[cluster], state.hp[side]) * square(clusters.centre[cluster] - spot)
         if cost < least:
             best, least = cluster, cost
     return best

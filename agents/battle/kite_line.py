@@ -41,10 +41,7 @@ def kite_line(
     settings: Record = params.view(_SETTINGS)[0]
     sight: Record = memory.view(SIGHT)[0]
     side &= 1  # spares Numba's checks for negative indices
-    look(state, world, side, sight, 1)
-    if state.tick % 2 == 0:
-        find_friends(state, side, sight)
-    firing = fire_at_weakest(state, world, orders, side, sight)
+    firing = watch_and_fire(state, world, orders, side, sight)
     middle = centre(state, side, state.alive[side])
     # Staying equally far from the enemy is what wraps the line round it.
     line = mean_gap(state, side, sight) - settings.lead * POINT
@@ -57,6 +54,15 @@ def kite_line(
             wanted = np.inf
         wanted = max(min(wanted, world.reach + settings.outside * POINT), line)
         go(orders, unit, keep_line(state, world, side, unit, sight, middle, wanted, settings))
+
+
+@inline
+def watch_and_fire(state: Record, world: Record, orders: Record, side: int, sight: Record) -> int:
+    """Keep the nearest enemies and friends up to date, as `keep_line` needs. Returns the set of units that fire."""
+    look(state, world, side, sight, 1)
+    if state.tick % 2 == 0:
+        find_friends(state, side, sight)
+    return fire_at_weakest(state, world, orders, side, sight)
 
 
 @inline

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ...sim.battle.state import MAX_UNITS, POINT, SHEEP, nearest
-from ...sim.bits import count, members
+from ...sim.bits import count, members, total
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from .clusters import CLUSTERS, find_clusters, nearest_cluster, strength, weakest_cluster
+from .clusters import CLUSTERS, find_clusters, nearest_cluster, weakest_cluster
 from .sight import SIGHT, elbow_room, find_friends, fire_at_weakest, look, stand_off, to_enemy
 from .vectors import (
     COMPASS,
@@ -137,7 +137,7 @@ def _send_squads(state: Record, world: Record, side: int, plan: Record) -> None:
         squad = set_of(plan.order, index * size // number, (index + 1) * size // number)
         middle = centre(state, side, squad)
         cluster = nearest_cluster(plan.clusters, middle)
-        if strength(state, side, squad) < strength(state, 1 - side, plan.clusters.units[cluster]):
+        if total(squad, state.hp[side]) < total(plan.clusters.units[cluster], state.hp[1 - side]):
             cluster = weakest_cluster(state, 1 - side, plan.clusters, middle)
         target = place(state, 1 - side, _nearest_of(state, 1 - side, plan.clusters.units[cluster], middle))
         _fan_out(state, world, side, squad, target, plan)

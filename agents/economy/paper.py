@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ...sim.bits import count, nth
+from ...sim.bits import count, members, nth
 from ...sim.dice import below, roll
 from ...sim.economy.events import next_step, start
 from ...sim.economy.state import MAX_ORDER, NOTHING, build, settled
@@ -103,8 +103,7 @@ def _play_as_a_beginner(search: Record, world: Record) -> None:
 @inline
 def _cheapest_target(economy: Record, world: Record) -> int:
     cheapest = NOTHING
-    for place in range(count(world.targets)):
-        kind = nth(world.targets, place)
+    for kind in members(world.targets):
         action, rival = world.actions[kind], world.actions[cheapest]
         cheaper = cheapest == NOTHING or (action.takes, action.gas, action.minerals) < (
             rival.takes,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...sim.bits import members
+from ...sim.bits import members, total
 from ...sim.empire.state import MAX_PIECES, MOVES, SQUARES, destination, distance, nearest, side_at
 from ...sim.kernel import Record, kernel
 
@@ -77,9 +77,7 @@ def _flood(state: Record, side: int, start: int, grouping: Record) -> int:
 
 @kernel
 def _insert(state: Record, side: int, group: int, place: int, grouping: Record) -> None:
-    strength = 0
-    for piece in members(group):
-        strength += state.strength[side, piece]
+    strength = total(group, state.strength[side])
     while place > 0 and grouping.group_strength[place - 1] < strength:
         grouping.groups[place] = grouping.groups[place - 1]
         grouping.group_strength[place] = grouping.group_strength[place - 1]

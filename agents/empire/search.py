@@ -5,7 +5,7 @@ import numpy as np
 from ...sim.bits import has, members
 from ...sim.empire.rules import lead, over, play_turn
 from ...sim.empire.state import MAX_PIECES, MOVES, NONE, ORDERS, STATE, copy, nearest
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, sign
 from ...sim.match import Bytes, Params
 from .general import assign_targets
 from .heuristic import OUTLOOK, adopt, evaluate, rank_moves
@@ -131,7 +131,7 @@ def _open(world: Record, plan: Record, ply: int, focus: int, alpha: int, beta: i
 def _leaf_value(state: Record, world: Record, outlook: Record) -> int:
     value = evaluate(state, world, outlook)
     if over(state, world):
-        value += WIN * np.sign(lead(state, outlook.side))
+        value += WIN * sign(lead(state, outlook.side))
     return value
 
 

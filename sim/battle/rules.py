@@ -3,8 +3,8 @@
 from ..bits import count, members
 from ..dice import below, roll
 from ..kernel import Record, inline, int16, kernel, uint32
-from ..match import ELIMINATION, TIME
 from ..match import in_full as shown
+from ..match import judge_by_margin
 from . import bodies
 from .state import (
     BEAT,
@@ -128,8 +128,4 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
-    margin = count(state.alive[0]) - count(state.alive[1])
-    result.score = 0.5 + 0.5 * (margin > 0) - 0.5 * (margin < 0)
-    result.margin = margin
-    result.ticks = state.tick
-    result.ended = TIME if state.alive[0] and state.alive[1] else ELIMINATION
+    judge_by_margin(state, count(state.alive[0]) - count(state.alive[1]), state.tick, result)

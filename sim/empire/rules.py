@@ -2,8 +2,8 @@
 
 from ..bits import has, members
 from ..kernel import Record, inline, kernel
-from ..match import ELIMINATION, TIME
 from ..match import in_full as shown
+from ..match import judge_by_margin
 from .setup import draw_start
 from .state import (
     MAX_PIECES,
@@ -60,10 +60,7 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
-    result.margin = lead(state, 0)
-    result.score = 0.5 + 0.5 * (result.margin > 0) - 0.5 * (result.margin < 0)
-    result.ticks = state.turn
-    result.ended = TIME if state.alive[0] and state.alive[1] else ELIMINATION
+    judge_by_margin(state, lead(state, 0), state.turn, result)
 
 
 @inline
