@@ -44,7 +44,7 @@ def cache_folder() -> Path:
 
 def compile_lock(name: str = "compile") -> FileLock:
     """Hold this while compiling, so that one process on a machine does the work and the others load it."""
-    return FileLock(cache_folder() / f"{name}.lock")
+    return FileLock(cache_folder() / f"{name}.lock", is_singleton=True)
 
 
 def kernel(function: Function) -> Function:
