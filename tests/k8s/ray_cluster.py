@@ -37,10 +37,6 @@ class RayCluster:
             wait_until(asked)
         self.worker = self._start(_beside_the_head(worker_of(self._manifest)))
 
-    def kill(self):
-        self.head.kill()
-        self.worker.kill()
-
     def _start(self, pod):
         self._api.apply([pod])
         containers = [

@@ -79,16 +79,21 @@ def killed(kubelet, run_folder, client):
     """The first attempt, with the parts that it stored and the ids that it logged."""
     kubelet.secrets["postgres"] = {"password": PASSWORD}
     first = Deployment.start(kubelet, "first")
-    logged = set()
+    journal, logged = run_folder / "journal.log", set()
 
-    def some_trials_logged():
+    def a_trial_has_ended():
         assert first.submitter.running, first.submitter.logs()
-        if stored_parts(run_folder) and (experiment := client.get_experiment_by_name("tiltyard")):
-            logged.update(run.info.run_id for run in client.search_runs([experiment.experiment_id]))
-        return len(logged) > 3
+        return journal.exists() and '"state"' in journal.read_text()
 
-    wait_until(some_trials_logged)
-    for victim in (first.cluster, first.submitter, first.mlflow, first.postgres):
+    def a_trial_is_logged():
+        if experiment := client.get_experiment_by_name("tiltyard"):
+            logged.update(run.info.run_id for run in client.search_runs([experiment.experiment_id]))
+        return len(logged) > 1
+
+    wait_until(a_trial_has_ended)
+    first.cluster.worker.kill()  # first, or on a fast machine the sweep could end while MLflow catches up
+    wait_until(a_trial_is_logged)
+    for victim in (first.cluster.head, first.submitter, first.mlflow, first.postgres):
         victim.kill()
     assert not (run_folder / "result.json").exists()
     assert not any(pod.passes("livenessProbe") for pod in (first.cluster.head, first.mlflow, first.postgres))
