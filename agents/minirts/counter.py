@@ -20,6 +20,7 @@ from .strategies import PLAN, follow, nearest_enemy
 
 # The answers to the general strategies. The first is also the opening.
 _AGAINST_ANY_ATTACK, _AGAINST_ANY_DEFENCE = map(STANDARD_STRATEGIES.index, ("defend-middle", "attack-north"))
+_FINISH = STANDARD_STRATEGIES.index("attack-middle")
 _SIGN_RADIUS = 1.5
 
 
@@ -28,14 +29,16 @@ class CounterParameters(Identifier):
     """The shipped one, or what `tiltyard learn` has made."""
     scouts: int = Field(default=3, ge=0, le=MAX_LANES)
     """Under fog, this many lanes get a unit that watches the enemy's post."""
-    standoff: int = Field(default=10, ge=0, le=16)
+    standoff: int = Field(default=9, ge=0, le=16)
     """How many tiles short of that post a scout stands."""
-    wariness: int = Field(default=0, ge=0, le=10)
+    wariness: int = Field(default=2, ge=0, le=10)
     """A scout runs home from an enemy this close."""
     defend_after: int = Field(default=1, ge=1, le=20)
     """Looks in a row, a second apart, that must call for a defence before it is taken up."""
     attack_after: int = Field(default=2, ge=1, le=20)
     """The same for an attack."""
+    odds: float = Field(default=1.2, ge=1, le=4)
+    """Once its main body outnumbers all that is left of the enemy by this factor, it attacks whatever it identifies."""
 
 
 _PARAMS = CounterParameters.dtype()
@@ -63,16 +66,16 @@ def counter(
     if not state.tick:
         strategy = _AGAINST_ANY_ATTACK
         _choose_scouts(state, world, side, mind, int64(settings.scouts) if world.fog else 0)
+    main_body = mind.main_body & state.army[side]
     if state.tick % look_cycles(world) == 0:
-        answer = mind.answer = identify(state, world, side, data, mind.identifier[0])
-        if answer != UNIDENTIFIED and not _is_fighting(state, side, mind.main_body):
-            wanted = _response(world, answer)
-            mind.wanted, mind.streak = wanted, mind.streak + 1 if wanted == mind.wanted else 1
-            if mind.streak >= (settings.attack_after if world.strategies[wanted].attacks else settings.defend_after):
-                strategy = wanted
-            elif not world.strategies[strategy].attacks:
-                strategy = _precaution(world, answer, strategy)
-    follow(state, world, orders, side, mind.plan[0], strategy, mind.main_body & state.army[side])
+        mind.answer = identify(state, world, side, data, mind.identifier[0])
+        # An army that turns its back in a fight loses it.
+        if not _is_fighting(state, side, main_body):
+            if count(main_body) >= settings.odds * state.army_size[1 - side]:
+                strategy = strategy if world.strategies[strategy].attacks else _FINISH
+            elif mind.answer != UNIDENTIFIED:
+                strategy = _reconsider(world, mind, settings, strategy)
+    follow(state, world, orders, side, mind.plan[0], strategy, main_body)
     for lane in range(world.lane_count):
         if mind.scouts[lane] != NOBODY and has(state.army[side], mind.scouts[lane]):
             _scout(state, world, orders, side, mind.scouts[lane], world.lanes[lane].post, settings)
@@ -98,6 +101,15 @@ def _scout(state: Record, world: Record, orders: Record, side: int, unit: int, p
 
 
 @inline
+def _reconsider(world: Record, mind: Record, settings: Record, strategy: int) -> int:
+    wanted = _response(world, mind.answer)
+    mind.wanted, mind.streak = wanted, mind.streak + 1 if wanted == mind.wanted else 1
+    if mind.streak >= (settings.attack_after if world.strategies[wanted].attacks else settings.defend_after):
+        return wanted
+    return strategy if world.strategies[strategy].attacks else _precaution(world, mind.answer, strategy)
+
+
+@inline
 def _response(world: Record, answer: int) -> int:
     if answer == ATTACKING:
         return _AGAINST_ANY_ATTACK
@@ -106,9 +118,8 @@ def _response(world: Record, answer: int) -> int:
 
 @inline
 def _is_fighting(state: Record, side: int, group: int) -> bool:
-    """An army that turns its back in a fight loses it."""
     fighting = False
-    for unit in members(group & state.army[side]):
+    for unit in members(group):
         fighting |= state.target[side, unit] != NOBODY
     return fighting
 
