@@ -1,11 +1,11 @@
 # A minirts scenario with a lane and two strategies of its own, beside the standard ones.
 #   tiltyard learn --scenario examples/pincer.yaml --name pincer
 #   tiltyard tournament --game minirts --scenario examples/pincer.yaml --agent "strategy(name=pincer)" \
-#     --agent "strategy(name=stay-home)" --agent "counter(model=tiltyard-runs/runs/pincer)"
-description: The standard field under fog, with a pincer attack and a defence of the headquarters itself.
+#     --agent "strategy(name=lurk)" --agent "counter(model=tiltyard-runs/runs/pincer)"
+description: The standard field under fog, with a pincer attack and an army that hides behind the posts.
 fog: true
 lanes:
-  home: {post: [6, 19], route: [[21, 19]]}
+  rear: {post: [6, 8], route: [[21, 10]]}
 strategies:
-  pincer: {attack: [north, south], counter: stay-home}
-  stay-home: {defend: home, counter: attack-north}
+  pincer: {attack: [north, south], counter: attack-middle}
+  lurk: {defend: rear, counter: attack-south}

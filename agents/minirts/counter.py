@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ...sim.bits import count, has, members
 from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
-from ...sim.grid.minirts.state import MAX_LANES, NOBODY, facing, move
+from ...sim.grid.minirts.state import CYCLES_PER_SECOND, MAX_LANES, NOBODY, facing, move
 from ...sim.grid.state import MAX_SIZE, NEVER, unit_type
 from ...sim.kernel import Record, inline, int64, kernel
 from ...sim.match import Bytes, Params
@@ -21,6 +21,7 @@ from .strategies import PLAN, follow, nearest_enemy
 # The answers to the general strategies. The first is also the opening.
 _AGAINST_ANY_ATTACK, _AGAINST_ANY_DEFENCE = map(STANDARD_STRATEGIES.index, ("defend-middle", "attack-north"))
 _FINISH = STANDARD_STRATEGIES.index("attack-middle")
+_LOST_CYCLES = 15 * CYCLES_PER_SECOND  # without a sighting, after which the scouts go on to the enemy's base
 _SIGN_RADIUS = 1.5
 
 
@@ -47,6 +48,7 @@ COUNTER_MEMORY = np.dtype(
         ("plan", PLAN, (1,)),
         ("identifier", IDENTIFIER_MEMORY, (1,)),
         ("answer", "i8"),
+        ("last_sighting", "i8"),
         ("wanted", "i8"),
         ("streak", "i8"),
         ("main_body", "i8"),
@@ -76,9 +78,7 @@ def counter(
             elif mind.answer != UNIDENTIFIED:
                 strategy = _reconsider(world, mind, settings, strategy)
     follow(state, world, orders, side, mind.plan[0], strategy, main_body)
-    for lane in range(world.lane_count):
-        if mind.scouts[lane] != NOBODY and has(state.army[side], mind.scouts[lane]):
-            _scout(state, world, orders, side, mind.scouts[lane], world.lanes[lane].post, settings)
+    _scout(state, world, orders, side, mind, settings)
 
 
 def guesses(state: Record, world: Record, side: int, params: Params, memory: Bytes) -> Iterator[Any]:
@@ -93,11 +93,19 @@ def guesses(state: Record, world: Record, side: int, params: Params, memory: Byt
 
 
 @inline
-def _scout(state: Record, world: Record, orders: Record, side: int, unit: int, post: Record, settings: Record) -> None:
-    if nearest_enemy(state, side, state.x[side, unit], state.y[side, unit], int64(settings.wariness)) == NOBODY:
-        move(orders, unit, facing(world, 1 - side, min(post.x + int64(settings.standoff), world.width - 1)), post.y)
-    else:
-        move(orders, unit, facing(world, side, post.x), post.y)
+def _scout(state: Record, world: Record, orders: Record, side: int, mind: Record, settings: Record) -> None:
+    if state.army[1 - side]:
+        mind.last_sighting = state.tick
+    for lane in range(world.lane_count):
+        unit, post, base = mind.scouts[lane], world.lanes[lane].post, world.bases[1 - side]
+        if unit == NOBODY or not has(state.army[side], unit):
+            continue
+        if nearest_enemy(state, side, state.x[side, unit], state.y[side, unit], int64(settings.wariness)) != NOBODY:
+            move(orders, unit, facing(world, side, post.x), post.y)
+        elif state.tick - mind.last_sighting > _LOST_CYCLES:
+            move(orders, unit, base.x, base.y)
+        else:
+            move(orders, unit, facing(world, 1 - side, min(post.x + int64(settings.standoff), world.width - 1)), post.y)
 
 
 @inline
