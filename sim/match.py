@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from importlib import import_module
 from typing import Any, Protocol, TypeAlias
 
 import numba
@@ -77,7 +78,17 @@ class Film:
     states: Record
     orders: Record  # [frame, side]; none in the last frame
     memories: Bytes  # [frame, side, byte]: as much of each agent's memory as was asked for, once it had decided
-    results: Record  # as if the match had ended at each frame
+    final: Record
+    rules: str  # the module's name, as a film is sent between processes
+
+    @cached_property
+    def results(self) -> Record:
+        """As if the match had ended at each frame."""
+        results = np.zeros(len(self.states), RESULT)
+        for state, result in zip(self.states, results, strict=True):
+            import_module(self.rules).judge(state, self.world, result)
+        results[-1] = self.final
+        return results
 
 
 class Table:
@@ -110,11 +121,8 @@ class Table:
         while (frames := self._run(first, second, seeds, final, reel := self._reel(room, memory_bytes))) > room:
             room = frames
         states, orders, memories = (part[:frames] for part in reel)
-        results = np.zeros(frames, RESULT)
-        for state, result in zip(states, results, strict=True):
-            self.rules.judge(state, self.world, result)
-        results[-1] = final[0]
-        return Film(self.world.copy(), states.view(np.recarray), orders.view(np.recarray), memories, results)
+        records = states.view(np.recarray), orders.view(np.recarray)
+        return Film(self.world.copy(), *records, memories, final[0], self.rules.__name__)
 
     def _reel(self, frames: int, memory_bytes: int) -> Reel:
         states, orders = np.zeros(frames, self.rules.STATE), np.zeros((frames, 2), self.rules.ORDERS)

@@ -100,6 +100,7 @@ class ArmyScenario(Scenario, Generic[Kind]):
         world.width, world.height = max((len(line) for _, line in lines[:1]), default=0), len(lines)
         if max(world.width, world.height) > MAX_SIZE:
             raise KeyedError(f"{world.width} x {world.height} is over the limit of {MAX_SIZE} x {MAX_SIZE}.", "map")
+        world.rockless = not any(ROCK in line for _, line in lines)
         for y, (number, line) in enumerate(lines):
             if len(line) != world.width:
                 message = f"this line has {len(line)} tiles, but the first has {world.width}."

@@ -47,6 +47,10 @@ def straightest(steps: int, dx: int, dy: int, rolled: int) -> int:
 
 @inline
 def _steps_round_rocks(world: Record, scratch: Record, x: int, y: int, goal_x: int, goal_y: int) -> int:
+    if world.rockless:
+        dx, dy = goal_x - x, goal_y - y
+        closer = max(abs(dx), abs(dy)) - 1
+        return _within(dx, closer, 0o111, 0o222, 0o444) & _within(dy, closer, 0o007, 0o070, 0o700)
     if world.drawn or max(world.width, world.height) > len(scratch.charted):
         scratch.reached.fill(0)
         tiles.add(scratch.reached, goal_x, goal_y)
@@ -59,10 +63,16 @@ def _steps_round_rocks(world: Record, scratch: Record, x: int, y: int, goal_x: i
     return steps or tiles.step_toward(goal_x - x, goal_y - y)
 
 
+@inline
+def _within(offset: int, limit: int, back: int, level: int, forward: int) -> int:
+    """Of three sets of steps along one axis, those that leave the goal's offset within the limit."""
+    return back * (abs(offset + 1) <= limit) | level * (abs(offset) <= limit) | forward * (abs(offset - 1) <= limit)
+
+
 @kernel
 def chart_all(world: Record, scratch: Record) -> None:
     """Chart at once what the matches on a fixed map would chart goal by goal."""
-    if not world.drawn:
+    if not (world.drawn or world.rockless):
         for goal_y in range(world.height):
             for goal_x in range(world.width):
                 _chart(world, scratch, goal_x, goal_y)

@@ -53,6 +53,7 @@ WORLD = np.dtype(
         ("types", UNIT_TYPE, (2, MAX_TYPES)),
         ("army_size", "i8", 2),
         ("starts", START, _UNITS),
+        ("rockless", "?"),
         ("local_routes", "?"),  # whether units look only a few tiles ahead, which needs a map without rocks
         ("drawn", "?"),  # whether each match draws its map and armies, using the fields below
         ("rock_pairs", "i8"),
