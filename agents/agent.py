@@ -17,6 +17,7 @@ from ..sim.game import load_game
 from ..sim.kernel import Record
 from ..sim.match import Bytes, Decide, Params, Seat
 from ..sim.notation import format_call, parse_call
+from ..sim.scene import Piece
 
 
 class Parameters(Model):
@@ -68,8 +69,9 @@ class Agent:
     # With these, the parameter `model` names one of them, a file or an MLflow URI: see agents/model_files.py.
     models: Collection[str] = ()
     check: Callable[[Any, Any], None] | None = None  # raises InputError if its parameters do not suit a scenario
-    # overlay(state, world, side, params, memory) gives places on the field for a replay to mark.
-    overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float]]] | None = None
+    # overlay(state, world, side, params, memory) gives places or pieces for a replay to show.
+    overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float] | Piece]] | None = None
+    overlay_reads_memory: bool = True  # a replay then keeps a copy of it for each frame
     gpu: bool = False  # whether `--device cuda` plays it there; each thread then has room for its memory
 
     def seat(self, parameters: Parameters) -> Seat:

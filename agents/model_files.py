@@ -18,6 +18,7 @@ from ..sim.kernel import cache_root
 FORMAT = 1
 FILE_NAME = "model.npz"
 MAX_BYTES = 50 * 2**20
+_LARGEST = np.float64(1e18)  # whose square still fits single precision
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class SavedModel:
     def array(self, name: str, *shape: int | None) -> NDArray[Any]:
         """Finite numbers of this shape, in which None is any length."""
         found = self.arrays.get(name)
-        if found is None or found.dtype.kind not in "iuf" or not np.isfinite(found).all():
+        if found is None or found.dtype.kind not in "iuf" or not (abs(found) < _LARGEST).all():
             raise InputError(f"this {self.kind} model lacks finite numbers for {name!r}.")
         if found.ndim != len(shape) or any(
             wanted not in (None, length) for wanted, length in zip(shape, found.shape, strict=True)

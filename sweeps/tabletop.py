@@ -29,7 +29,8 @@ class Matchup:
     def record(self, seed: int, watch: Record = None) -> Film:
         table, first, second = self._lay_out(watch)
         agents = [find_agent(player.game, player.agent) for player in self.players]
-        return table.record(first, second, seed, max((agent.memory for agent in agents if agent.overlay), default=0))
+        shown = [agent.memory for agent in agents if agent.overlay and agent.overlay_reads_memory]
+        return table.record(first, second, seed, max(shown, default=0))
 
     def _lay_out(self, watch: Record) -> tuple[Table, Seat, Seat]:
         table = _table(self.venue, self.venue.scenario.model_dump_json())

@@ -2,7 +2,9 @@
 
 from ..agent import Agent
 from ..benchmark import match_benchmark
-from . import scripts
+from . import champion, raters, scripts, threat, tree
+from .benchmarks import SEARCH_BENCHMARKS
+from .tree_parameters import TreeParameters
 
 AGENTS = [
     Agent("attack-nearest", "Each unit attacks the nearest enemy.", scripts.attack_nearest, gpu=True),
@@ -23,9 +25,30 @@ AGENTS = [
         gpu=True,
     ),
     Agent("random", "Each unit stands, steps or strikes at random.", scripts.random, gpu=True),
+    Agent(
+        "tree",
+        "Searches a tree of joint actions, pruned by rules, against an enemy that stands still.",
+        tree.decide,
+        TreeParameters,
+        memory=tree.SEARCH.itemsize,
+        data=TreeParameters.data,
+        models=(*raters.SHIPPED,),
+        overlay=threat.threat_labels,
+        overlay_reads_memory=False,
+    ),
+    Agent(
+        "champion",
+        "Tries each unit's actions in rollouts against the script that fits the enemy best, judged by the net.",
+        champion.decide,
+        champion.ChampionParameters,
+        memory=champion.MEMORY.itemsize,
+        data=champion.ChampionParameters.data,
+        models=("relational",),
+    ),
 ]
 
 BENCHMARKS = [
     match_benchmark("skirmish", "skirmish", "7v7", "attack-nearest", "attack-nearest"),
     match_benchmark("skirmish-random", "skirmish", "random", "attack-nearest", "attack-nearest"),
+    *SEARCH_BENCHMARKS,
 ]

@@ -6,10 +6,10 @@ from pydantic import Field
 from ...sim.bits import count, has, members, nth
 from ...sim.dice import below, roll
 from ...sim.grid.state import MAX_UNITS, attack, damage_range, hold, move, unit_type
-from ...sim.grid.tiles import STEP_X, STEP_Y, steps_into
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
 from ..agent import Parameters
+from .actions import blows_and_steps, give
 from .targets import NOBODY, engine_choice, nearest, within
 
 
@@ -34,7 +34,7 @@ def stand_ground(
 
 
 class AttackMoveParameters(Parameters):
-    period: int = Field(50, ge=1, le=1000)
+    period: int = Field(default=50, ge=1, le=1000)
     """Cycles between orders. A new order also makes each unit choose its target afresh."""
 
 
@@ -119,12 +119,8 @@ def random(
     state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
 ) -> None:
     for unit in members(state.ready[side]):
-        x, y = state.x[side, unit], state.y[side, unit]
-        enemies = within(state, side, unit, unit_type(state, world, side, unit).range)
-        # One set of every action: the enemies in range, then the free steps. One past its end is standing still.
-        actions = enemies | steps_into(state.free, x, y) << MAX_UNITS
+        actions = blows_and_steps(state, world, side, unit)
+        # One past the end of the set is standing still for a cycle.
         action = nth(actions, below(roll(key, state.tick, unit, 0), count(actions) + 1))
-        if action >= MAX_UNITS:
-            move(orders, unit, x + STEP_X[action - MAX_UNITS], y + STEP_Y[action - MAX_UNITS])
-        elif action >= 0:
-            attack(orders, unit, action)
+        if action >= 0:
+            give(state, orders, side, unit, action)

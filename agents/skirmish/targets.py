@@ -1,6 +1,6 @@
 """Ways to pick an enemy."""
 
-from ...sim.bits import members
+from ...sim.bits import has, members
 from ...sim.grid.state import MAX_UNITS, distance, unit_type
 from ...sim.kernel import Record, inline
 
@@ -38,3 +38,9 @@ def engine_choice(state: Record, world: Record, side: int, unit: int, reach: int
         if cost < lowest:
             choice, lowest = enemy, cost
     return choice
+
+
+@inline
+def delay(state: Record, side: int, unit: int) -> int:
+    """Cycles until a living unit can act. One that holds is woken by the next change."""
+    return 0 if has(state.holding[side], unit) else max(int(state.ready_at[side, unit] - state.tick), 0)

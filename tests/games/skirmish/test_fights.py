@@ -4,10 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from games.skirmish.boards import film, results, seats, slot_at, table
 
 from tiltyard.agents.agent import player
-from tiltyard.sim.bits import members
-from tiltyard.sim.documents import Document
 from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sim.grid.state import attack, move
 from tiltyard.sim.kernel import kernel
@@ -17,28 +16,8 @@ from tiltyard.sim.match import ELIMINATION, FORFEIT, TIME, Seat
 ONE_POINT = {"damage": 1, "piercing": 0}
 
 
-def table(text, **values):
-    return GAME.table(Document({"map": text.replace("/", "\n"), **values}).validate(GAME.scenario))
-
-
-def seats(*agents):
-    return [player("skirmish", agent).seat() for agent in agents]
-
-
-def results(text, first, second, matches=1, **values):
-    return table(text, **values).play(*seats(first, second), np.arange(matches))
-
-
-def film(text, first, second, seed=0, **values):
-    return table(text, **values).film(*seats(first, second), seed)
-
-
 def path(frames, side=0, unit=0):
     return list(dict.fromkeys(zip(frames.x[:, side, unit].tolist(), frames.y[:, side, unit].tolist(), strict=True)))
-
-
-def slot_at(frame, side, x, y):
-    return next(unit for unit in members(frame.alive[side]) if (frame.x[side, unit], frame.y[side, unit]) == (x, y))
 
 
 def test_steps_take_16_cycles_and_blows_26_and_land_at_once():

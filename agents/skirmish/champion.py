@@ -1,0 +1,159 @@
+"""`champion`: each ready unit tries its actions in rollouts against the script that has best foretold the enemy."""
+
+import numpy as np
+from pydantic import Field
+
+from ...sim.bits import count, members
+from ...sim.dice import below, roll
+from ...sim.grid.cycle import advance
+from ...sim.grid.state import MAX_UNITS, STATE, situation_value
+from ...sim.kernel import Record, inline, kernel
+from ...sim.match import Bytes, Params
+from ..model_files import load_model
+from . import relational_net
+from .actions import STAND, action_of, blows_and_steps, give
+from .raters import SHIPPED, model_bytes, relational_weights
+from .rollouts import ARENA, FOCUS_FIRE, OWN_TACTICS, SCRIPTS, follow_script, play_on, prepare, set_up
+from .tactics import TacticsParameters
+
+_SCRIPT_COUNT = len(SCRIPTS)
+_ROLLOUT, _FOE = 30, 31  # what the dice are rolled for
+_NET_COST = 16  # in simulated decisions
+_DICE_NOISE = 4  # hit points by which a well-foretold blow can still differ
+
+
+class ChampionParameters(TacticsParameters):
+    budget: int = Field(8000, ge=0, le=1_000_000)
+    """Simulated decisions for each real one. With 0 it plays its script."""
+    horizon: int = Field(100, ge=1, le=1000)
+    """Cycles after which the net judges a rollout."""
+    gain: float = Field(0.02, ge=0, le=0.3)
+    """The margin that a unit must gain to leave its script."""
+    trust: float = Field(0.7, ge=0, le=1)
+    """The share of rollouts against the best-fitting script. The others are against any."""
+    recall: float = Field(0.95, ge=0.5, le=1)
+    """How much of a script's misfit is remembered from one decision to the next."""
+    narrowing: int = Field(2, ge=0, le=6)
+    """How early the worse actions are dropped."""
+    model: str = "relational"
+    """The net: the shipped one, a file or an MLflow URI."""
+
+    def data(self) -> bytes:
+        return model_bytes(load_model(self.model, SHIPPED, ["relational"]))
+
+
+_PARAMETERS = ChampionParameters.dtype()
+_TACTICS = TacticsParameters.dtype()
+_TACTICS_SIZE = len(TacticsParameters.model_fields)
+MEMORY = np.dtype(
+    [
+        ("decisions", "i8"),
+        ("last", STATE),  # at the last decision
+        ("plan", "i8", MAX_UNITS),  # an action for each ready unit
+        ("misfit", "f8", _SCRIPT_COUNT),
+        ("foe", "i8"),
+        ("totals", "f8", 64),  # by action
+        ("layers", relational_net.LAYERS),
+        ("arena", ARENA),
+    ],
+    align=True,
+)
+
+
+@kernel
+def decide(
+    state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
+) -> None:
+    mind: Record = memory.view(MEMORY)[0]
+    settings: Record = params.view(_PARAMETERS)[0]
+    arena = mind.arena
+    if not mind.decisions:
+        prepare(arena, world)
+        arena.tactics.settings, mind.foe = params[:_TACTICS_SIZE].view(_TACTICS)[0], FOCUS_FIRE
+    elif settings.budget:
+        _judge_scripts(state, mind, side, key, settings.recall)
+    mind.decisions, mind.last = mind.decisions + 1, state
+    set_up(arena, state, OWN_TACTICS, OWN_TACTICS)
+    follow_script(arena, side, key)
+    for unit in members(state.ready[side]):
+        mind.plan[unit] = action_of(state, arena.orders[side], side, unit)
+    budget = int(settings.budget) // count(state.ready[side])
+    for unit in members(state.ready[side]):
+        if budget:
+            _improve(
+                mind, side, unit, roll(key, state.tick, unit, _ROLLOUT), budget, settings, relational_weights(data)
+            )
+        give(state, orders, side, unit, mind.plan[unit])
+
+
+@kernel
+def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings: Record, net: Record) -> None:
+    """Race the unit's actions on shared dice, dropping the worst as the budget runs out."""
+    scripted = mind.plan[unit]
+    rivals = (blows_and_steps(mind.last, mind.arena.world, side, unit) | 1 << STAND) & ~(1 << scripted)
+    starters, spent, rounds = count(rivals), 0, 0
+    mind.totals.fill(0)
+    while rivals and spent < budget:
+        dice, lot = roll(key, rounds, 0, _ROLLOUT), roll(key, rounds, 0, _FOE)
+        foe = mind.foe if lot < settings.trust * 2**32 else below(roll(lot, 0, 0, _FOE), FOCUS_FIRE + 1)
+        for action in members(rivals | 1 << scripted):
+            mind.plan[unit] = action
+            _take_first_turn(mind, side, foe, dice)
+            spent += play_on(mind.arena, dice, mind.last.tick + int(settings.horizon)) + _NET_COST
+            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net)
+        rounds += 1
+        room = float(starters)
+        for _ in range(int(settings.narrowing)):
+            room *= max(1 - spent / budget, 0.0)
+        while count(rivals) > room + 1:
+            rivals &= ~(1 << _extreme(mind.totals, rivals, -1))
+    mind.totals[scripted] += settings.gain * rounds
+    best = _extreme(mind.totals, rivals | 1 << scripted, 1)
+    mind.plan[unit] = best if mind.totals[best] > mind.totals[scripted] else scripted
+
+
+@kernel
+def _take_first_turn(mind: Record, side: int, foe: int, key: int) -> None:
+    """Set the arena to the last decision, and carry out the plan against a script."""
+    arena = mind.arena
+    set_up(arena, mind.last, foe if side else OWN_TACTICS, OWN_TACTICS if side else foe)
+    for unit in members(mind.last.ready[side]):
+        give(mind.last, arena.orders[side], side, unit, mind.plan[unit])
+    follow_script(arena, 1 - side, key)
+    advance(arena.state, arena.world, arena.orders, arena.scratch, key)
+
+
+@inline
+def _outlook(mind: Record, net: Record) -> float:
+    state = mind.arena.state
+    if state.alive[0] and state.alive[1]:
+        return relational_net.evaluate(state, mind.arena.world, net, mind.layers)
+    return situation_value(state)
+
+
+@inline
+def _extreme(totals: Record, actions: int, sign: int) -> int:
+    found = -1
+    for action in members(actions):
+        if found < 0 or sign * totals[action] > sign * totals[found]:
+            found = action
+    return found
+
+
+@kernel
+def _judge_scripts(state: Record, mind: Record, side: int, key: int, recall: float) -> None:
+    """Play the time since the last decision again with each script, and count what it gets wrong."""
+    foretold = mind.arena.state
+    for script in range(_SCRIPT_COUNT):
+        _take_first_turn(mind, side, script, key)
+        play_on(mind.arena, key, state.tick)
+        wrong = 0
+        for enemy in members(state.alive[1 - side]):
+            place = 1 - side, enemy
+            wrong += foretold.x[place] != state.x[place] or foretold.y[place] != state.y[place]
+        for unit in members(mind.last.alive[side]):
+            wrong += abs(foretold.hp[side, unit] - state.hp[side, unit]) >= _DICE_NOISE
+        mind.misfit[script] = mind.misfit[script] * recall + wrong
+    for script in range(_SCRIPT_COUNT):
+        if mind.misfit[script] < mind.misfit[mind.foe]:
+            mind.foe = script

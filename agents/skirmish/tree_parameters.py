@@ -1,0 +1,62 @@
+"""The settings of `tree`, and the bytes as which its kernel reads its rules and its rater."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ...sim.documents import KeyedError
+from ...sim.errors import unknown
+from ..agent import Parameters
+from .pruning import RULES, SEQUENCES
+from .raters import rater_bytes
+
+MAX_RULES = 32
+CHILDREN, AVERAGE, MINIMUM = range(3)
+_JOIN = "+"
+
+
+class TreeParameters(Parameters):
+    rater: Literal["sum", "knn", "net"] = "sum"
+    """What rates a node: the sum of the threat matrix, its nearest stored examples, or a net."""
+    model: str = ""
+    """For knn and net: a shipped model, a file or an MLflow URI."""
+    rules: str = "attack-k-nearest"
+    """A sequence of pruning rules, or a list of rules."""
+    backup: Literal["children", "average", "minimum"] = "children"
+    """Rate the root's children, or rate the leaves and pass up their average or minimum."""
+    lookahead: int = Field(32, ge=1, le=300)
+    """Cycles to look ahead, where leaves are rated."""
+    nodes: int = Field(256, ge=1, le=50_000)
+    """The most nodes to rate for a decision."""
+    k: int = Field(2, ge=1, le=8)
+    """Enemies kept by the rules with k in their name."""
+    decay: float = Field(0.5, ge=0, le=1)
+    """The share of a cell's influence that reaches the next cell."""
+
+    @classmethod
+    def choices(cls, name: str) -> tuple[Any, ...]:
+        return tuple(SEQUENCES) if name == "rules" else super().choices(name)
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _join_rules(cls, rules: Any) -> Any:
+        return _JOIN.join(map(str, rules)) if isinstance(rules, list | tuple) else rules
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for rule in self.sequence():
+            if rule not in RULES:
+                raise KeyedError(unknown("sequence or rule", rule, [*SEQUENCES, *RULES]), "rules")
+        if len(self.sequence()) > MAX_RULES:
+            raise KeyedError(f"over the limit of {MAX_RULES} rules.", "rules")
+        if self.model and self.rater == "sum":
+            raise KeyedError("the rater `sum` takes no model. Add rater=net or rater=knn.", "model")
+        return self
+
+    def sequence(self) -> list[str]:
+        names = [name.strip() for name in self.rules.split(_JOIN)]
+        return [rule for name in names for rule in SEQUENCES.get(name, (name,))]
+
+    def data(self) -> bytes:
+        rules = bytes(RULES.index(rule) + 1 for rule in self.sequence())
+        return rules.ljust(MAX_RULES, b"\0") + rater_bytes(self.rater, self.model)

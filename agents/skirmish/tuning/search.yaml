@@ -1,0 +1,15 @@
+# The sweep whose best.yaml holds the defaults of champion's search. A smaller budget makes it affordable.
+game: skirmish
+agent: champion(budget=3000, horizon=100, gain=0.02, trust=0.7, recall=0.95, narrowing=2)
+opponents: [attack-move, focus-fire, tree(rater=net)]
+scenarios: [7v7]
+space:
+  horizon: {low: 20, high: 300, step: 10}
+  gain: {low: 0, high: 0.2, step: 0.01}
+  trust: {low: 0, high: 1, step: 0.1}
+  recall: {low: 0.7, high: 1, step: 0.05}
+  narrowing: {low: 0, high: 6}
+objective: margin
+trials: 40
+pairs: 8
+holdout_pairs: 60
