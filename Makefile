@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 
-.PHONY: demo test lint format signatures install-test k8s-test gpu-test
+.PHONY: demo test lint format signatures models install-test k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -37,6 +37,12 @@ gpu-test: $(GPU_ENV)/installed
 
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py
+
+models: $(INSTALLED)
+	for kind in relational paper knn; do \
+	  $(BIN)/tiltyard train --kind $$kind --name $$kind --home build/models && \
+	  cp build/models/runs/$$kind/model/model.npz agents/skirmish/models/$$kind.npz || exit 1; \
+	done
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .jobs.study import study
     from .jobs.sweep import sweep
     from .jobs.tournament import tournament
+    from .jobs.train import train
     from .jobs.ui import ui
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "study",
     "sweep",
     "tournament",
+    "train",
     "ui",
 ]
 

@@ -23,3 +23,8 @@ def without_password(text: str) -> str:
         if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
             text = text.replace(value, f"${name}")
     return _LOGIN.sub("", text)
+
+
+def cause_of(error: BaseException | None) -> str:
+    """One line of another library's error, fit to be shown."""
+    return without_password(str(error)).strip().partition("\n")[0][:300]

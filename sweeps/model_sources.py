@@ -1,14 +1,17 @@
 """A model that a user names by a path or an MLflow URI, pinned by its content."""
 
+import os
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from ..agents.model_files import FILE_NAME, MAX_BYTES
 from ..sim.documents import read_bytes
 from ..sim.errors import InputError
 from .agent_files import unpack
+from .credentials import cause_of
 from .files import Copy
-from .tracking import open_client, tracking_uri, without_password
+from .tracking import open_client, tracking_uri
 
 
 def is_mlflow_uri(written: str) -> bool:
@@ -35,10 +38,10 @@ def _download(uri: str, home: Path) -> bytes:
     open_client(home)
     from mlflow.artifacts import download_artifacts
 
-    with tempfile.TemporaryDirectory() as folder:
+    # For models:/ URIs MLflow passes over its `registry_uri` argument, and asks the environment.
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, MLFLOW_TRACKING_URI=server):
         try:
-            path = download_artifacts(uri, dst_path=folder, tracking_uri=server, registry_uri=server)
+            path = download_artifacts(uri, dst_path=folder, tracking_uri=server)
         except Exception as error:  # MLflow, its database driver and its artifact store each raise their own
-            cause = without_password(str(error)).strip().partition("\n")[0][:300]
-            raise InputError(f"MLflow cannot supply {uri}: {cause}") from None
+            raise InputError(f"MLflow cannot supply {uri}: {cause_of(error)}") from None
         return _read(Path(path))

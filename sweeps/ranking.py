@@ -29,23 +29,30 @@ def publish_ranking(
     paired: bool = True,
     players: Mapping[str, str] | None = None,
     extras: Sequence[Block] = (),
+    findings: Sequence[Block] = (),
+    metrics: Mapping[str, float] | None = None,
 ) -> Ranking:
-    """`players` gives each label's agent as it would be written."""
+    """`players` gives each label's agent as it would be written. `findings` go in the summary, `extras` below it."""
     by_scenario = scenario_table(result)
     job.run.write("leaderboard.csv", _csv(result.leaderboard, "agent", "elo", "elo_low", "elo_high"))
     job.run.write("pairings.csv", _csv(result.pairings))
     job.run.write("scenarios.csv", _csv(result.by_scenario, "agent", "scenario"))
     job.run.write("scenarios.md", to_markdown(by_scenario))
     job.run.write("scenarios.tex", to_latex(by_scenario))
-    metrics = ["group"] * (result.leaderboard[-1].group > 1) + _METRICS
-    metrics += ["forfeits"] * any(row.forfeits for row in result.leaderboard)
+    keys = ["group"] * (result.leaderboard[-1].group > 1) + _METRICS
+    keys += ["forfeits"] * any(row.forfeits for row in result.leaderboard)
     children = [
-        Entry(row.agent, {"player": players[row.agent]} if players else {}, {key: getattr(row, key) for key in metrics})
+        Entry(row.agent, {"player": players[row.agent]} if players else {}, {key: getattr(row, key) for key in keys})
         for row in result.leaderboard
     ]
-    result.summary = [leaderboard_table(result, paired), *map(Note, result.notes)]
+    result.summary = [leaderboard_table(result, paired), *map(Note, result.notes), *findings]
     return job.publish(
-        result, subtitle, [*detail_tables(result), *extras], {"matches": result.matches}, children, "elo"
+        result,
+        subtitle,
+        [*detail_tables(result), *extras],
+        {"matches": result.matches, **(metrics or {})},
+        children,
+        "elo",
     )
 
 

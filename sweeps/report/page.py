@@ -4,7 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -40,13 +40,17 @@ def render(template: str, **values: Any) -> str:
 
 
 def _image(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(picture(plot, "svg")).decode()
+
+
+def picture(plot: Plot, form: Literal["svg", "png"]) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 
-    picture = io.BytesIO()
+    content = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, with its own fonts
         figure = Figure(figsize=plot.size, layout="constrained")
         plot.draw(figure)
-        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+        figure.savefig(content, format=form, metadata={"Date": None, "Creator": None})
+    return content.getvalue()

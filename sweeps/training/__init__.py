@@ -1,0 +1,1 @@
+"""The parts of `tiltyard train`. Only `nets` and `fitting` import torch, and no worker imports them."""
