@@ -57,6 +57,6 @@ $(K8S_TOOLS)/installed: tests/k8s/tools.yaml
 # numba-cuda takes the place of numba.cuda, so the extra gets an environment of its own, which sees .venv's packages.
 $(GPU_ENV)/installed: $(INSTALLED)
 	$(BIN)/python -m venv --clear $(GPU_ENV)
-	echo $(abspath .venv)/lib/python*/site-packages > $$(echo $(GPU_ENV)/lib/python*/site-packages)/venv.pth
+	echo $(abspath $(BIN)/..)/lib/python*/site-packages > $$(echo $(GPU_ENV)/lib/python*/site-packages)/venv.pth
 	$(GPU_ENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[cuda]' 'cuda-toolkit==13.0.*'
 	touch $@

@@ -3,7 +3,9 @@
 It runs from a clone with only the kernels' dependencies (see docs/gpu.md), and exits with 1 if either answer is no.
 """
 
+# ruff: noqa: E402
 import argparse
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -14,18 +16,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba import cuda
 
 # The clone's folders are the package `tiltyard`, installed or not.
 _package = ModuleSpec("tiltyard", None, is_package=True)
 _package.submodule_search_locations = [str(Path(__file__).resolve().parents[1])]
 sys.modules["tiltyard"] = module_from_spec(_package)
 
-from tiltyard.agents.agent import agents_of, player  # noqa: E402
-from tiltyard.agents.gpu import gpu_table  # noqa: E402
-from tiltyard.sim.dice import match_seeds, seed_stream  # noqa: E402
-from tiltyard.sim.errors import InputError  # noqa: E402
-from tiltyard.sim.game import load_game  # noqa: E402
-from tiltyard.sim.gpu.device import count_gpus, simulated  # noqa: E402
+from tiltyard.agents.agent import agents_of, player
+from tiltyard.agents.gpu import gpu_table
+from tiltyard.agents.skirmish.gpu_labels import label_all_on_gpu
+from tiltyard.agents.skirmish.positions import label_all
+from tiltyard.agents.skirmish.rollouts import ARENA, SCRIPTS
+from tiltyard.sim.dice import match_seeds, seed_stream
+from tiltyard.sim.errors import InputError
+from tiltyard.sim.game import load_game
+from tiltyard.sim.gpu.device import count_gpus, simulated
+from tiltyard.sim.match import new_record
 
 LEAST_RATIO = 100
 LONGER = 10  # the GPU is timed on this many times the matches, since 100,000 barely fill a large one
@@ -75,6 +82,21 @@ def check_speed(name: str, scenario: str, first: str, second: str, matches: int)
     return report(f"{first} against {second} on {scenario}", matches, differing, cpu_seconds, gpu_seconds)
 
 
+def check_labels(positions: int) -> bool:
+    """What `train` does on a GPU: rollouts by each pair of scripts, from the middle of matches on drawn maps."""
+    table, keys = load_game("skirmish").table("random"), seeds("random", positions)
+    seats = player("skirmish", "focus-fire").seat(), player("skirmish", "attack-move").seat()
+    worlds, states = np.zeros(positions, table.rules.WORLD), np.zeros(positions, table.rules.STATE)
+    for match, seed in enumerate(keys):
+        film = table.record(*seats, seed)
+        worlds[match], states[match] = film.world, film.states[len(film.states) // 2]
+    scripts = np.array(list(product(range(len(SCRIPTS)), repeat=2)))
+    expected, found = np.zeros((2, positions, len(scripts)), np.float32)
+    label_all(new_record(ARENA), worlds, keys, np.arange(positions), states, scripts, expected)
+    label_all_on_gpu(worlds, keys, np.arange(positions), states, scripts, found)
+    return report("rollouts that label positions", found.size, np.count_nonzero(found != expected))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--matches", type=int, default=100_000, help="for each timed case (default: %(default)s)")
@@ -86,14 +108,14 @@ def main() -> int:
         count_gpus()
     except InputError as error:
         parser.error(str(error))
-    from numba import cuda
-
     print("Numba's simulator: no speed is judged." if simulated() else cuda.get_current_device().name, flush=True)
     passed = True
     for case in TIMED:
         if not given.game or case[0] in given.game:
             passed &= check_every_pairing(case[0], max(given.matches // 1000, 1))
             passed &= check_speed(*case, given.matches)
+    if not given.game or "skirmish" in given.game:
+        passed &= check_labels(math.ceil(given.matches / len(SCRIPTS) ** 2))
     return 0 if passed else 1
 
 

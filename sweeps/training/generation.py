@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from ...agents.skirmish.positions import draw_positions, label_all
 from ...agents.skirmish.rollouts import ARENA, SCRIPTS
+from ...cluster import CPU, GPU
 from ...sim.dice import match_seeds, seed_stream
 from ...sim.errors import InputError
+from ...sim.gpu.device import count_gpus
 from ...sim.grid.state import STATE, WORLD
 from ...sim.kernel import Record, compile_lock
 from ...sim.match import Film, new_record
@@ -46,6 +48,7 @@ class Labelling:
     venue: Venue
     entrants: Sequence[Entrant]
     matches: range
+    on_gpu: bool
 
     def __call__(self) -> bytes:
         spec, numbers = self.spec, np.array(self.matches, np.int64)
@@ -79,7 +82,13 @@ class Labelling:
         pairings = list(product(map(SCRIPTS.index, self.spec.scripts), repeat=2))
         scripts = np.repeat(np.array(pairings, np.int64), self.spec.rollouts, axis=0)
         margins = np.zeros((len(states), len(scripts)), np.float32)
-        label_all(_arena(), worlds, keys, match_of, states, scripts, margins)
+        if self.on_gpu:
+            count_gpus()  # a node may lack the extra
+            from ...agents.skirmish.gpu_labels import label_all_on_gpu
+
+            label_all_on_gpu(worlds, keys, match_of, states, scripts, margins)
+        else:
+            label_all(_arena(), worlds, keys, match_of, states, scripts, margins)
         return margins
 
 
@@ -100,7 +109,7 @@ def generate(job: Job, spec: TrainSpec, venues: Sequence[Venue], entrants: Seque
     plain = spec.model_copy(update={"agents": None, "scenarios": None, "opponents": None})
     parts = {
         part_path(job.run, number, first): Labelling(
-            plain, venue, entrants, range(first, min(first + size, spec.matches))
+            plain, venue, entrants, range(first, min(first + size, spec.matches)), job.use_gpus
         )
         for number, venue in enumerate(venues)
         for first in range(0, spec.matches, size)
@@ -109,9 +118,11 @@ def generate(job: Job, spec: TrainSpec, venues: Sequence[Venue], entrants: Seque
     if not missing:
         return
     fixtures = [Fixture(venues[0], one, one, spec.seed, PURPOSE) for one in entrants]
-    sample = Labelling(plain, venues[0], [entrant(spec.game, SCRIPTS[0])], range(1))
-    results = job.pool.map([parts[path] for path in missing], _Ready(WarmUp(fixtures, job.copies), sample))
-    with progress_bar("Labelling", sum(len(parts[path].matches) for path in missing), "matches") as show:
+    sample = Labelling(plain, venues[0], [entrant(spec.game, SCRIPTS[0])], range(1), job.use_gpus)
+    ready = _Ready(WarmUp(fixtures, job.copies), sample)
+    results = job.pool.map([parts[path] for path in missing], ready, GPU if job.use_gpus else CPU)
+    title = "Labelling on GPUs" if job.use_gpus else "Labelling"
+    with progress_bar(title, sum(len(parts[path].matches) for path in missing), "matches") as show:
         done = 0
         for parquet, path in zip(results, missing, strict=True):
             write_whole(path, parquet)

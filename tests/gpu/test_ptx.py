@@ -17,7 +17,7 @@ from tiltyard.agents.agent import agents_of, player
 from tiltyard.agents.gpu import gpu_table
 from tiltyard.sim.game import load_game
 from tiltyard.sim.gpu.threads import Threads, upload
-from tiltyard.sim.kernel import glue
+from tiltyard.sim.kernel import cache_folder, glue
 
 OWN = np.dtype([("bytes", "u1", 16)], align=True)
 SEEDS = st.lists(st.integers(0, 2**63 - 1), min_size=1, max_size=2)
@@ -120,12 +120,12 @@ def test_the_stand_in_stops_a_misaligned_or_stray_access(offset):
         run(write, 1, np.full(offset + 8 * (offset < 8), offset, np.uint8))
 
 
-def test_the_script_compiles_nothing_again_and_fails_a_slow_device():
+def test_the_script_finds_the_kernel_cached_and_fails_a_slow_device():
     """The stand-in is slower than the CPU."""
     assert_same_matches("skirmish", "1v1", [(player("skirmish", "random"), player("skirmish", "random"), [1])])
+    saved = {path: path.stat().st_mtime_ns for path in cache_folder().glob("gpu_*/*play_skirmish*")}
     code = (
-        "from gpu import driver; driver.install(); import runpy, numba.cuda.cudadrv.nvvm as nvvm\n"
-        "nvvm.compile_ir = None\n"
+        "from gpu import driver; driver.install(); import runpy\n"
         "runpy.run_path('../scripts/check_gpu.py', run_name='__main__')"
     )
     command = [sys.executable, "-c", code, "--game", "skirmish", "--matches", "70"]
@@ -133,3 +133,5 @@ def test_the_script_compiles_nothing_again_and_fails_a_slow_device():
     assert done.returncode == 1
     assert "ok   skirmish, every pairing and scenario: 150 of 150 identical" in done.stdout, done.stderr
     assert "FAIL attack-nearest against attack-nearest on 7v7: 70 of 70 identical" in done.stdout
+    assert "ok   rollouts that label positions: 80 of 80 identical" in done.stdout
+    assert saved == {path: path.stat().st_mtime_ns for path in cache_folder().glob("gpu_*/*play_skirmish*")} != {}

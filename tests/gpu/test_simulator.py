@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from support import ROOT, launched, match_log
 
@@ -20,6 +21,16 @@ trials: 6
 in_flight: 3
 pairs: 8
 holdout_pairs: 10
+"""
+TRAIN = """
+scenarios: [3v2, random]
+agents: [attack-move, focus-fire]
+matches: 12
+moments: 2
+variants: 2
+epochs: 1
+opponents: [focus-fire]
+pairs: 1
 """
 
 
@@ -58,6 +69,12 @@ def test_a_sweep_finds_the_same(both):
     assert (on_gpu["best"], on_gpu["holdout"]) == (on_cpu["best"], on_cpu["holdout"])
     matches = len(match_log(on_gpu["folder"]))
     assert f"GPUs played {matches} of the {matches} matches" in err
+
+
+def test_training_labels_the_same(both):
+    on_cpu, on_gpu, err = both("train", TRAIN)
+    assert pq.read_table(f"{on_gpu['folder']}/positions") == pq.read_table(f"{on_cpu['folder']}/positions")
+    assert "Labelling on GPUs: 24/24 matches" in err
 
 
 def test_with_the_extra_but_no_gpu(tmp_path):
