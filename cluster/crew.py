@@ -42,7 +42,7 @@ class Call:
     task: Any
     losses: int = 0
     holders: list["Actor"] = field(default_factory=list)
-    taken_from: str | None = None  # the name of the node on which it was lost, until it starts again
+    taken_from: str | None = None  # the name of the node on which it was lost, until it is done
 
 
 @dataclass(eq=False)
@@ -122,7 +122,7 @@ class Crew:
 
         Unlike a request made to the autoscaler itself, they do not outlive a driver that is killed.
         """
-        self._count_capacity()
+        self._survey_nodes()
         wanted = min(self._most, self._capacity)
         if not self.is_private:
             worthwhile = min(backlog.seconds / _SECONDS_WORTH_A_NEW_WORKER, self._capacity + _MOST_PENDING)
@@ -147,6 +147,18 @@ class Crew:
         self.dismiss(actor)
         self._hire(false_starts)
 
+    def doubt(self, node: str | None) -> None:
+        """The node may be gone, so its idle actors get no work until they have answered again."""
+        for actor in [actor for actor in self.free[0] if actor.node == node]:
+            self.send(actor, None)
+
+    def refuse(self, actor: Actor, fault: str) -> None:
+        """Let the actor go, and put no more on its node."""
+        if actor.node and actor.node not in self._refused:
+            self._refused[actor.node] = f"The node {actor.node_name} is refused: {fault}."
+            self.notify(self._refused[actor.node])
+        self.dismiss(actor)
+
     def dismiss(self, actor: Actor) -> None:
         import ray
 
@@ -161,12 +173,15 @@ class Crew:
         for actor in [*self.actors]:
             self.dismiss(actor)
 
-    def _count_capacity(self) -> None:
+    def _survey_nodes(self) -> None:
         import ray
 
         if self.is_private and self._capacity:
             return
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["NodeID"] not in self._refused]
+        alive = {node["NodeID"]: node for node in ray.nodes() if node["Alive"]}
+        for lost in {actor.node for actor in self.free[0]} - alive.keys():
+            self.doubt(lost)
+        nodes = [node for name, node in alive.items() if name not in self._refused]
         self._capacity = sum(int(node["Resources"].get(self._kind.resource, 0)) for node in nodes)
         if self._refused and not self._capacity:
             raise ClusterError(" ".join(["no node is left to work on.", *self._refused.values()]))
@@ -179,14 +194,11 @@ class Crew:
         self._await(actor, actor.handle.greet.remote(self._sources), None)
 
     def _admit(self, actor: Actor, node: str, name: str, fault: str | None) -> None:
-        if not fault:
-            actor.node, actor.node_name = node, name
+        actor.node, actor.node_name = node, name
+        if fault:
+            self.refuse(actor, fault)
+        else:
             self.send(actor, None)
-            return
-        if node not in self._refused:
-            self._refused[node] = f"The node {name} is refused: {fault}."
-            self.notify(self._refused[node])
-        self.dismiss(actor)
 
     def _await(self, actor: Actor, reference: Any, call: Call | None) -> None:
         # A callback costs the same however many calls are out, whereas `ray.wait` goes through them all.

@@ -22,7 +22,7 @@ class Shift:
         self.crew, self._next_task, self._backlog = crew, next_task, backlog
         self._open: set[Call] = set()
         self._to_send_again: dict[Call, None] = {}
-        self._to_restart: Counter[str] = Counter()  # by the name of the node that lost them
+        self._to_make_up: Counter[str] = Counter()  # by the name of the node that lost them
         self._durations: deque[float] = deque(maxlen=_RECENT_CALLS)
         self._has_run_dry = False
 
@@ -53,16 +53,18 @@ class Shift:
             self._lose(actor, error)
             return None
         call = actor.calls[answer.future]
+        if call is None and actor.node and isinstance(error, exceptions.RayTaskError) and not self.crew.is_private:
+            self.crew.refuse(actor, f"a worker cannot start there: {error.cause!r}")
+            self._take_back(actor, f"Lost a worker on {actor.node_name}.")
+            return None
         if error and (call is None or call in self._open):
             raise ClusterError(f"a worker failed on {actor.node_name}: {error}") from error
         self.crew.settle(answer)
-        if following := next(iter(actor.calls.values()), None):
-            self._note_start(following)
         if call not in self._open:
             return None
         self._open.remove(call)
         self._to_send_again.pop(call, None)
-        self._note_start(call)
+        self._note_made_up(call)
         self._durations.append(answer.time - began)
         return call
 
@@ -76,8 +78,6 @@ class Shift:
         self.crew.resize(Backlog(tasks, backlog.seconds))
 
     def _send(self, actor: Actor, call: Call) -> None:
-        if not actor.calls:
-            self._note_start(call)
         call.holders.append(actor)
         self.crew.send(actor, call)
 
@@ -94,8 +94,6 @@ class Shift:
             if running.losses >= MOST_LOSSES:
                 raise ClusterError(f"{MOST_LOSSES} workers in turn died on the same work. The last cause: {cause}")
         self.crew.replace(actor, cause)
-        for call in filter(None, actor.calls.values()):
-            call.holders.remove(actor)
         self._take_back(actor, f"Lost a worker on {actor.node_name}.")
 
     def _copy_late_calls(self) -> None:
@@ -113,20 +111,23 @@ class Shift:
                 self._take_back(actor, f"A worker on {actor.node_name} is slow or silent.")
 
     def _take_back(self, actor: Actor, reason: str) -> None:
-        for call in actor.calls.values():
+        self.crew.doubt(actor.node)
+        for call in filter(None, actor.calls.values()):
+            if actor not in self.crew.actors:
+                call.holders.remove(actor)
             if call not in self._open or len(call.holders) >= _MOST_COPIES:
                 continue
             if all(holder.is_late for holder in call.holders):
                 self._to_send_again[call] = None
                 if not call.taken_from:
-                    if not self._to_restart[actor.node_name]:
+                    if not self._to_make_up[actor.node_name]:
                         self.crew.notify(reason)
                     call.taken_from = actor.node_name
-                    self._to_restart[actor.node_name] += 1
+                    self._to_make_up[actor.node_name] += 1
 
-    def _note_start(self, call: Call) -> None:
+    def _note_made_up(self, call: Call) -> None:
         if name := call.taken_from:
             call.taken_from = None
-            self._to_restart[name] -= 1
-            if not self._to_restart[name]:
-                self.crew.notify(f"The work of {name} is under way again.")
+            self._to_make_up[name] -= 1
+            if not self._to_make_up[name]:
+                self.crew.notify(f"The work of {name} has been made up.")

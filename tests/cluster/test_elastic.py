@@ -153,6 +153,13 @@ def test_each_task_gives_one_result_whatever_is_lost(lengths, others, kills, wor
     assert all(placed + pending <= (workers or 100) for _, placed, pending in cluster.history)
 
 
+def test_the_idle_actors_of_lost_nodes_do_not_count_against_a_task():
+    nodes = [Node("lost", 8, cut_off=5), *(Node(f"also{number}", 1, cut_off=5) for number in range(6))]
+    cluster = Cluster([*nodes, Node("sound", 1, joins=70)])
+    with patch.object(crew, "IDLE_SECONDS", 1000):
+        assert len(cluster.run([Task(200), *tasks(13, 1)])) == 14
+
+
 def test_a_node_that_joins_late_gets_work_at_once():
     done = Cluster([Node("first", 1), Node("late", 4, joins=10)]).run(tasks(50, 1))
     assert min(when for _, node, when in done if node == "late") < 13

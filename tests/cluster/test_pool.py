@@ -79,6 +79,11 @@ def test_the_task_of_a_silent_worker_is_sent_again_and_the_worker_is_ended(as_a_
     wait_until(lambda: not psutil.pid_exists(int((tmp_path / "frozen").read_text())))
 
 
+def test_a_node_that_cannot_warm_up_is_refused_with_the_cause(as_a_cluster):
+    with Pool(workers=1) as pool, pytest.raises(ClusterError, match=r"no node is left.* is refused.*division by zero"):
+        list(pool.map([int], warm_up=lambda: 1 / 0))
+
+
 def test_a_node_with_another_rules_version_is_refused_by_name(as_a_cluster, tmp_path):
     with (
         Pool(workers=1, runtime_env={"env_vars": other_sources(tmp_path)}) as pool,
