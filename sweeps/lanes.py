@@ -11,7 +11,7 @@ from .files import Copy
 from .gpu_batch import GpuBatch, GpuWarmUp
 
 _SHORTEST_SECONDS = 0.02
-_SHORTEST_PER_SECOND = 500
+_SHORTEST_PER_SECOND = 200  # about what a driver can store
 _SPARE_PAIRS = 4  # a batch holds at most this many times the pairs that the last one's pace would fit
 _MOST_PAIRS = 100_000
 

@@ -20,6 +20,7 @@ from .files import write_whole
 
 _METADATA_KEY = "tiltyard.spans"
 _CAST_KEY = "tiltyard.cast"
+_SCORE_COLUMN, _REASON_COLUMN = 6, 10
 ILLEGAL = "It gave an illegal order."
 
 
@@ -50,11 +51,14 @@ class Cast(NamedTuple):
 class Part:
     path: Path
     spans: tuple[Span, ...]
-    content: bytes | None = field(default=None, compare=False, repr=False)
+    tail: tuple[int, pa.Buffer] | None = field(default=None, compare=False, repr=False)  # the file from an offset on
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A worker cannot open the driver's files.
-        return Part, (self.path, self.spans, self.content or self.path.read_bytes())
+        """A worker cannot open the driver's files, so it gets the columns from `score` on: a third of the bytes."""
+        with pa.memory_map(str(self.path)) as file:
+            score = pq.read_metadata(file).row_group(0).column(_SCORE_COLUMN)
+            file.seek(offset := score.dictionary_page_offset)
+            return Part, (self.path, self.spans, (offset, file.read_buffer()))
 
     @property
     def cast(self) -> Cast:
@@ -62,7 +66,7 @@ class Part:
 
     def read(self, *columns: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
         """Each span with its number columns, shaped [pair, side]. `ended` comes as an index into ENDINGS."""
-        source = pa.BufferReader(self.content) if self.content else self.path
+        source = pa.BufferReader(bytes(self.tail[0]) + self.tail[1]) if self.tail else self.path
         with pq.ParquetFile(source, read_dictionary=["ended"]) as file:
             table = file.read(list(columns), use_threads=False)
         arrays = {name: _numbers(table[name].combine_chunks()) for name in columns}
@@ -182,7 +186,7 @@ class MatchLog:
         for part in self.parts:
             with pq.ParquetFile(part.path) as file:
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
-                if not any(group.column(file.schema.names.index("reason")).statistics.num_values for group in groups):
+                if not any(group.column(_REASON_COLUMN).statistics.num_values for group in groups):
                     continue
                 rows = file.read(["agent0", "agent1", "score", "reason"]).drop_null()
             for row in rows.group_by(rows.column_names).aggregate([([], "count_all")]).to_pylist():
