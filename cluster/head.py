@@ -95,7 +95,7 @@ class Head:
         except AuthenticationError:
             advice = "Put the cluster's in RAY_AUTH_TOKEN or ~/.ray/auth_token."
             raise ClusterError(f"{self.address} needs a token, and has got none or a wrong one. {advice}") from None
-        except (RequestException, ConnectionError, RuntimeError) as error:
+        except (RequestException, ConnectionError, RuntimeError, ValueError) as error:
             raise ClusterError(f"cannot use Ray Jobs at {self.address}: {str(error)[:500]}") from None
 
 

@@ -31,8 +31,9 @@ def copy_run(source: Path, name: str, home: Path) -> Run:
     folder.mkdir(parents=True, exist_ok=True)
     with hold(folder):
         # Batches are cut differently each time, so a mixture of the two logs would hold some matches twice.
-        if any(not (source / _MATCHES / part.name).exists() for part in folder.glob(f"{_MATCHES}/[!.]*")):
-            raise InputError(f"{folder} has matches that were played here. Move it, or choose another --home.")
+        work = [path.relative_to(folder) for path in files_of(folder) if path.parent != folder]
+        if any(path.parts[0] != "replays" and not (source / path).exists() for path in work):
+            raise InputError(f"{folder} has matches or steps played here. Move it, or choose another --home.")
         (folder / RESULT).unlink(missing_ok=True)
         write_whole(folder / RECORD, (source / RECORD).read_bytes())
         # If this is cut short, the copy must not claim results whose matches it lacks: so here they come first.

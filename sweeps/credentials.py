@@ -3,8 +3,10 @@
 import os
 import re
 
-_SECRET_NAME = re.compile(r"(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE)_?KEY)$", re.IGNORECASE)
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_WORDS = r"TOKEN(?!S|IZ)|SECRET|PASSW|CREDENTIAL|APIKEY"
+_SECRET_NAME = re.compile(rf"^(?!.*_(PATH|FILE)$).*({_WORDS}|_(KEY|PASS|PWD)$)", re.IGNORECASE)
+# What stands before the host, where a password may hold a slash; or a secret among the query's parameters.
+_LOGIN = re.compile(rf"(?<=://)(?:[^/\s]*|[^/\s:]*:(?!\d+/)\S*)@|(?<=[?&])\w*(?:{_WORDS})\w*=[^&\s]*", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # to blank out anything shorter would garble ordinary text
 
 

@@ -226,6 +226,11 @@ def _new_record(folder: Path, job: str, spec: dict[str, Any], rules_version: int
     )
 
 
+def _without_packages(spec: dict[str, Any]) -> dict[str, Any]:
+    """Those of the runtime environment may change, as a missing one is a reason to run a job again."""
+    return spec | {"runtime_env": spec.get("runtime_env", {}).get("env_vars", {})}
+
+
 def _continued(
     run: Run,
     job: str,
@@ -234,9 +239,11 @@ def _continued(
     change: Change,
 ) -> RunRecord:
     old = run.record
-    # The runtime environment may change: a missing package is a reason to resume.
-    before, after = ({key: value for key, value in one.items() if key != "runtime_env"} for one in (old.spec, spec))
-    fault = change(before, after) if old.job == job else f"it is a {old.job}, not a {job}"
+    fault = (
+        change(_without_packages(old.spec), _without_packages(spec))
+        if old.job == job
+        else f"it is a {old.job}, not a {job}"
+    )
     if not fault and old.rules_version != rules_version:
         fault = f"it was played under version {old.rules_version} of the rules, and this is version {rules_version}"
     if fault:

@@ -7,7 +7,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 
 from ..sim.documents import KeyedError, Model
 from .credentials import holds_password, is_secret
-from .spec import OneOrMore
+from .spec import OneOrMore, is_yaml
 
 _KEPT = "The spec is kept in the run's folder, in MLflow and in Ray's logs, so set it on the nodes."
 
@@ -25,6 +25,8 @@ class _RuntimeEnv(Model):
         for key in installers:
             if holds_password(str(getattr(self, key))):
                 raise KeyedError(f"an address holds a password. {_KEPT}", key)
+        if is_yaml(self.conda):
+            raise KeyedError("give the name of an environment that the nodes have, not a file.", "conda")
         for name, value in self.env_vars.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name):
                 raise KeyedError("a variable's name has only letters, digits and underscores.", "env_vars", name)

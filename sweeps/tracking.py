@@ -12,12 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 from filelock import FileLock
 
-from .credentials import without_password as without_password
+from .credentials import cause_of
 from .progress import console
 from .run import Run
 
@@ -64,16 +64,21 @@ def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
 
 
-def open_client(home: Path) -> "MlflowClient":
-    os.environ.update({**_DEFAULTS, **os.environ, **OFFLINE})
-    from mlflow import MlflowClient
+def _load_mlflow() -> Any:
+    os.environ.update({name: os.environ.get(name, value) for name, value in _DEFAULTS.items()} | OFFLINE)
+    import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.WARNING)
+    return mlflow
+
+
+def open_client(home: Path) -> "MlflowClient":
+    mlflow = _load_mlflow()
     if tracking_uri(home) == _own_uri(home):
         _commit_quickly(home / _DATABASE)
     # Two processes that create one database at once break it.
     with FileLock(home / ".mlflow.lock"):
-        return MlflowClient(tracking_uri(home))
+        return cast("MlflowClient", mlflow.MlflowClient(tracking_uri(home)))
 
 
 @cache
@@ -115,13 +120,13 @@ class Tracker:
         self._retry_at = 0.0
         self._unlogged: deque[Entry] = deque()
         # A server may be slow or gone, and the workers must not wait for it.
-        self._background = ThreadPoolExecutor(1) if is_server(tracking_uri(run.home)) else None
+        self._background = None if tracking_uri(run.home).startswith("sqlite:") else ThreadPoolExecutor(1)
         self._is_over = False
+        self._shown_as: str | None = None  # MLflow's id
 
     def start(self) -> None:
         """Show the run as running."""
-        with self._attempt():
-            self._client  # noqa: B018  (it changes the environment, which is not safe from the background)
+        _load_mlflow()  # here, since in the background its changes to the environment would race with Ray's
         self._catch_up_soon()
 
     def log_child(self, child: Entry) -> None:
@@ -146,17 +151,16 @@ class Tracker:
                     self._client.log_artifact(logged.info.run_id, str(path))
             self._client.set_terminated(logged.info.run_id)
             return str(logged.info.run_id)
-        cause = without_password(str(self._failure)).strip().partition("\n")[0][:300]
-        console.print(f"Not logged to MLflow: {cause}")
+        console.print(f"Not logged to MLflow: {cause_of(self._failure)}")
         console.print(f"All results are in the run's folder. To log them later: {self._run.resume_command}")
         return None
 
     def abandon(self) -> None:
         """Leave nothing shown as running."""
         self._end_background()
-        if self._parent:
+        if self._shown_as:
             with self._attempt():
-                self._client.set_terminated(self._parent.info.run_id, "KILLED")
+                self._client.set_terminated(self._shown_as, "KILLED")
 
     @cached_property
     def _client(self) -> "MlflowClient":
@@ -202,6 +206,7 @@ class Tracker:
             parent = find_logged(client, self._run) or client.create_run(
                 self._experiment(), tags=tags, run_name=self._run.name
             )
+            self._shown_as = parent.info.run_id
             belongs = f"tags.{_PARENT_TAG} = '{parent.info.run_id}'"
             children = client.search_runs([parent.info.experiment_id], belongs, max_results=_MOST_CHILDREN)
             self._parent, self._children = parent, {child.data.tags.get(_CHILD_TAG, ""): child for child in children}

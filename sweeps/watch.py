@@ -18,14 +18,13 @@ def watched(folder: Path) -> Iterator[None]:
     thread, over = get_ident(), Event()
 
     def watch() -> None:
-        written, is_last = None, False
+        written, is_last, is_stopping = None, False, False
         while not is_last:
             is_last = over.wait(_WATCH_SECONDS)
             with suppress(OSError):
                 if (progress := latest_progress.get(thread)) and progress != written:
                     (folder / PROGRESS).write_text(written := progress)
-                if not is_last and (folder / STOP).exists():
-                    (folder / STOP).unlink()
+                if not is_last and not is_stopping and (is_stopping := (folder / STOP).exists()):
                     # Ray Jobs and `nohup` shut out SIGINT, and a signal would not reach a job in another thread.
                     interrupt = ctypes.py_object(KeyboardInterrupt)
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), interrupt)

@@ -16,11 +16,10 @@ def stop(run: str | Path, *, address: str | None = None, home: str | Path | None
     if settings.is_remote:
         return Remote(settings).stop(str(run))
     found = find_run(run, settings.home)
-    if found.is_running:
-        (found.folder / STOP).touch()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while found.is_running:
         if time.monotonic() > deadline:
             raise TimeoutError(f"the run {found.name!r} has been asked to stop, but is still running.")
+        (found.folder / STOP).touch()  # again and again, since a run that is only starting clears it
         time.sleep(_POLL_SECONDS)
     return found.status()

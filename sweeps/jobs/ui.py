@@ -11,9 +11,10 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from ...sim.errors import InputError
+from ..credentials import without_password
 from ..options import find_home
 from ..run import Run, find_run, read_run, run_folders
-from ..tracking import OFFLINE, find_logged, is_server, open_client, page_of, tracking_uri, without_password
+from ..tracking import OFFLINE, find_logged, is_server, open_client, page_of, tracking_uri
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
 _START_SECONDS = 120

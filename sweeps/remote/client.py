@@ -110,6 +110,8 @@ class Remote:
     def _finish(self, name: str, job: str) -> Any:
         with self._advising(f"To follow it or go on: {self._command('resume', name)}"):
             done = self._reply(job, echo=True)
+        if done["result"]["mlflow_run_id"] is None:
+            console.print(f"From this machine, that is: {self._command('resume', name)}")
         with self._advising(f"The run is finished. To get its folder: {self._command('fetch', name)}"):
             run = self.fetch(name)
         # Results name files in the run's folder, such as the best agent's.

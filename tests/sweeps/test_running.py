@@ -66,11 +66,13 @@ def test_a_result_and_its_summary_survive_the_way_from_the_head(home):
     assert [[*map(str, row)] for row in summary[0].rows] == [[*map(str, row)] for row in result.summary[0].rows]
 
 
-def test_the_runtime_environment_is_kept_and_may_change(home):
+def test_the_runtime_environment_is_kept_and_only_its_packages_may_change(home):
     folder = sweeps.tournament(SMALL | {"runtime_env": {"pip": "shapely==2.1.2"}}, name="run").folder
     assert read_run(sweeps.resume("run").folder).record.spec["runtime_env"] == {"pip": ["shapely==2.1.2"]}
     sweeps.tournament(SMALL, name="run")
     assert "runtime_env" not in (folder / "spec.yaml").read_text()
+    with pytest.raises(sweeps.InputError, match="runtime_env: DEPTH"):
+        sweeps.tournament(SMALL | {"runtime_env": {"env_vars": {"DEPTH": "3"}}}, name="run")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +82,11 @@ def test_the_runtime_environment_is_kept_and_may_change(home):
         ("{pip: [a], conda: b}", "only one"),
         ("{pip: ['a @ https://me:hunter22@127.0.0.1/a.whl']}", "runtime_env.pip: an address holds a password"),
         ("{env_vars: {RAY_AUTH_TOKEN: hunter22}}", "env_vars.RAY_AUTH_TOKEN: this looks like a secret"),
+        ("{conda: env.yml}", "not a file"),
+        ("{env_vars: {PGPASSWORD: hunter22}}", "looks like a secret"),
+        ("{env_vars: {SERVICE_KEY: hunter22}}", "looks like a secret"),
+        ("{env_vars: {SERVICE: 'http://127.0.0.1/?password=hunter22'}}", "looks like a secret"),
+        ("{env_vars: {SERVICE: 'http://me:a/hunter22@127.0.0.1'}}", "looks like a secret"),
         ("{env_vars: {DATABASE: 'postgresql://me:hunter22@127.0.0.1'}}", "looks like a secret"),
     ],
 )
