@@ -188,7 +188,7 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
     details = [
         holdout_details(objective, holdout, schedule.log, given.holdout_pairs),
         finalists_table(measure, finalists),
-        *search_plots(measure, space, trials, optimiser.study),
+        *search_plots(measure, space, trials, optimiser.journal),
     ]
     subtitle = (
         f"{len(trials):,} trials of {objective.player.agent} by {given.sampler}, {result.pruned:,} of them pruned, "

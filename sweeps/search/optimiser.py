@@ -19,6 +19,8 @@ from .space import Space
 
 Sampler: TypeAlias = Literal["tpe", "cma-es", "random", "grid"]
 STUDY_NAME = "sweep"
+# A sampler reads all of its study for each trial. So a study of this size is cut down to the best and the latest.
+_MOST_KEPT, _BEST_KEPT, _LATEST_KEPT = 1000, 100, 400
 
 
 class _AlreadyLocked:
@@ -41,6 +43,10 @@ def _open_journal(path: Path) -> optuna.Study:
     return optuna.create_study(storage=storage, study_name=STUDY_NAME, direction="maximize", load_if_exists=True)
 
 
+def _study_in_memory() -> optuna.Study:
+    return optuna.create_study(direction="maximize", sampler=RandomSampler())
+
+
 class Optimiser:
     """Maximises over a space. Trials are numbered from 0, which is the space's start, and are told in order."""
 
@@ -48,9 +54,10 @@ class Optimiser:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._space, self._sampler, self._seed = space, sampler, seed
         self._planned = [space.start, *(space.grid(seed) if sampler == "grid" else ())]
-        self._journal = _open_journal(journal)
-        self._earlier = self._journal.get_trials(deepcopy=False)
-        self.study = optuna.create_study(direction="maximize", sampler=RandomSampler())
+        self.journal = _open_journal(journal)
+        self._earlier = self.journal.get_trials(deepcopy=False)
+        self._study = _study_in_memory()
+        self._places: dict[int, int] = {}  # by the number of each running trial: its number in the study
         self._asked = 0
 
     def told_before(self, number: int) -> FrozenTrial | None:
@@ -58,26 +65,47 @@ class Optimiser:
         return self._earlier[number] if number < len(self._earlier) else None
 
     def ask(self) -> dict[str, Any]:
+        # Optuna's third step of 0.1 is 0.30000000000000004.
+        params, distributions = self._ask(), self._space.distributions
+        return params | {
+            name: round(params[name], 12) for name, one in distributions.items() if getattr(one, "step", 0)
+        }
+
+    def _ask(self) -> dict[str, Any]:
         number, self._asked = self._asked, self._asked + 1
+        held = self._study.get_trials(deepcopy=False)
+        if len(held) - len(self._places) >= _MOST_KEPT:
+            held = self._cut_down(held)
+        self._places[number] = len(held)
         distributions: dict[str, Any] = self._space.distributions
         earlier = self.told_before(number)
         if earlier is None and number >= len(self._planned):
             with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-                self.study.sampler = self._seeded_sampler(number)
-                return self.study.ask(distributions).params
+                self._study.sampler = self._seeded_sampler(number)
+                return self._study.ask(distributions).params
         params, notes = (earlier.params, earlier.system_attrs) if earlier else (self._planned[number], {})
         running = create_trial(state=TrialState.RUNNING, params=params, distributions=distributions, system_attrs=notes)
-        self.study.add_trial(running)
+        self._study.add_trial(running)
         return params
 
     def tell(self, number: int, state: TrialState, value: float | None = None, step: int = 0) -> None:
         """`step` is how far a pruned trial came: samplers rank those by it, then by value."""
-        trial = optuna.Trial(self.study, number)  # in memory, a trial's id is its number
+        trial = optuna.Trial(self._study, self._places.pop(number))  # in memory, a trial's id is its number
         if value is not None:
             trial.report(value, step)
-        self.study.tell(trial, value if state == TrialState.COMPLETE else None, state)
+        self._study.tell(trial, value if state == TrialState.COMPLETE else None, state)
         if self.told_before(number) is None:
-            self._journal.add_trial(self.study.get_trials(deepcopy=False)[number])
+            self.journal.add_trial(self._study.get_trials(deepcopy=False)[trial.number])
+
+    def _cut_down(self, held: list[FrozenTrial]) -> list[FrozenTrial]:
+        older = len(held) - len(self._places) - _LATEST_KEPT
+        complete = [trial for trial in held[:older] if trial.state == TrialState.COMPLETE]
+        best = sorted(complete, key=lambda trial: trial.value or 0)[-_BEST_KEPT:]
+        kept = [*sorted(best, key=lambda trial: trial.number), *held[older:]]
+        self._study = _study_in_memory()
+        self._study.add_trials(kept)
+        self._places = {number: place - len(held) + len(kept) for number, place in self._places.items()}
+        return kept
 
     def _seeded_sampler(self, number: int) -> BaseSampler:
         seed = seed_stream(self._seed, "sampler", str(number)) % 2**32

@@ -116,7 +116,7 @@ def optimise(sampler, path, trials):
     for number in range(trials):
         optimiser.tell(number, TrialState.COMPLETE, -((asked[number]["x"] - 1) ** 2) - asked[number]["y"] ** 2)
         asked.append(optimiser.ask())
-    return asked, optimiser.study.best_value
+    return asked, optimiser.journal.best_value
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "cma-es", "random", "grid"])
@@ -129,3 +129,22 @@ def test_every_sampler_resumes_to_the_same_trials_even_from_a_torn_journal(tmp_p
     assert optimise(sampler, tmp_path / "broken.log", 50) == (whole, best)
     assert len({tuple(params.values()) for params in whole}) == 53
     assert best > (-0.5 if sampler in ("tpe", "cma-es") else -3)
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "cma-es"])
+def test_a_long_search_keeps_a_short_history_and_still_resumes(tmp_path, monkeypatch, sampler):
+    for name, value in {"_MOST_KEPT": 40, "_BEST_KEPT": 5, "_LATEST_KEPT": 20}.items():
+        monkeypatch.setattr(f"tiltyard.sweeps.search.optimiser.{name}", value)
+    whole, best = optimise(sampler, tmp_path / "whole.log", 100)
+    optimise(sampler, tmp_path / "broken.log", 63)
+    assert optimise(sampler, tmp_path / "broken.log", 100) == (whole, best)
+    assert best > -0.1
+    storage = JournalStorage(JournalFileBackend(str(tmp_path / "broken.log")))
+    stored = [trial.params["x"] for trial in optuna.load_study(study_name=None, storage=storage).trials]
+    assert stored == pytest.approx([params["x"] for params in whole[:100]])
+
+
+def test_stepped_values_are_the_decimals_that_were_written(tmp_path):
+    space = Space({"x": optuna.distributions.FloatDistribution(0, 0.5, step=0.1)}, {"x": 0.0})
+    optimiser = Optimiser(space, "random", 0, tmp_path / "journal.log")
+    assert {optimiser.ask()["x"] for _ in range(50)} == {0, 0.1, 0.2, 0.3, 0.4, 0.5}
