@@ -114,6 +114,8 @@ def parse_value(content: bytes | str, source: str) -> Document:
     except YAMLError as error:
         if mark := getattr(error, "problem_mark", None):
             problem = getattr(error, "problem", "")
+            if ":\N{NO-BREAK SPACE}".encode() in (content.encode() if isinstance(content, str) else content):
+                problem += "; a colon is followed by a non-breaking space, which must be a plain one"
             raise InputError(f"{source}, line {mark.line + 1}: not valid YAML: {problem}.") from None
         raise InputError(f"{source}: not UTF-8 text: {str(error).splitlines()[0]}.") from None
     return Document(root and _plain(root, (), lines, source), source, lines)

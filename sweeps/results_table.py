@@ -130,6 +130,7 @@ def _score(text: str) -> float:
 
 def _count(text: str) -> float:
     # 1.000 is one in some places and a thousand in others.
-    if not re.fullmatch(r"\d{1,12}([.,]0{1,2})?", text):
+    is_whole_power = re.fullmatch(r"\d([.,]\d+)?[Ee]\+?0?\d", text) and _number(text).is_integer()
+    if not (is_whole_power or re.fullmatch(r"\d{1,12}([.,]0{1,2})?", text)):
         raise ValueError(f"expected a whole number from 0 up, without separators, not {quoted(text)}.")
     return _number(text)

@@ -30,6 +30,7 @@ def test_unicode_files_read_alike(encoding):
         (b"a: 1\nb: 2\na: 3\n", "f, line 3: duplicate key 'a', first given on line 1"),
         (b"a:\n\t- 1\n", "f, line 2: not valid YAML"),
         (b"a: 1\n---\nb: 2\n", "f, line 2: not valid YAML"),
+        ("a:\N{NO-BREAK SPACE}1\nb: 2\n".encode(), "non-breaking space"),
         (b"", "expected lines of the form"),
         (b"- 1\n", "expected lines of the form"),
         (b"[a]: 1\n", "a key must be plain text"),

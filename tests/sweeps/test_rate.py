@@ -45,6 +45,7 @@ def test_counts_with_no_prior_give_the_log_odds(home, tiltyard):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("Zoë", "Zoe\N{COMBINING DIAERESIS}", 1),
         "agent0,agent1,wins,draws,losses\nZoë,007,1,1,0\n007,Zoë,1,0,1\n",
+        "agent0,agent1,wins,draws,losses\nZoë,007,1E+00,1.00E+00,0\n007,Zoë,1,0,1\n",
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_ranking(text):
