@@ -15,6 +15,7 @@ from ...sim.notation import format_call, parse_call
 from ...sim.scenario import dotted
 from ..batch import Fixture
 from ..job import JobResult, start_job
+from ..match_log import MatchLog
 from ..options import Options
 from ..report.blocks import Block, Cell, Note, Plot, Table
 from ..report.exports import to_csv
@@ -96,18 +97,8 @@ def compare(
     source = Spec(spec, options.get("home"), **flags, scenarios=None if spec else scenarios)
     given = source.document.validate(CompareSpec)
     played = source.game(given.game, players=2)
-    entries: dict[str, ScenarioEntry] = {}
-    curves, first_points = [], []
-    for index, entry in enumerate(given.scenarios):
-        with source.blaming("scenarios", index):
-            points, curve = _expand(entry)
-        for point in points:
-            entries.setdefault(point.scenario, point)
-        first_points.append([*entries].index(points[0].scenario))
-        curves += [curve] if curve else []
-    if len(entries) > MAX_SCENARIOS:
-        raise source.document.error(f"with their ranges these are over the limit of {MAX_SCENARIOS}.", "scenarios")
-    venues = source.venues(played, [*entries.values()], shared_seeds="compare")
+    entries, first_points, curves = _expand_all(source, given.scenarios)
+    venues = source.venues(played, entries, shared_seeds="compare")
     entrants = source.entrants(played, "agents", given.agents or played.default_agents[:_USUAL_AGENTS])
     seeds = given.pairs or 2 * played.default_pairs
     resolved = given.model_dump() | {
@@ -124,15 +115,7 @@ def compare(
         for fixture in (fixture for row in grid for fixture in row):
             job.schedule.add(fixture, range(seeds))
         job.schedule.play_all()
-        log, rows, alike = job.schedule.log, [], []
-        for fixtures in grid:
-            baseline = None
-            for fixture in fixtures:
-                samples = np.array([log.for_first(fixture.series, name, seeds) for name in ("score", "margin")])
-                if repeated := log.repeats(fixture.series, seeds):
-                    alike.append(f"{fixture.first.label} on {fixture.venue.label}")
-                rows.append(_balance(fixture, samples, baseline, repeated))
-                baseline = samples if baseline is None else baseline
+        rows, alike = _balances(job.schedule.log, grid, seeds)
         rows.sort(key=lambda row: [venue.label for venue in venues].index(row.scenario))
         job.run.write("balance.csv", to_csv([dict(dotted(row.model_dump(exclude_none=True))) for row in rows]))
         notes = [Note(f"Every seed gave the same match for {'; '.join(alike[:5])}.")] * bool(alike)
@@ -151,6 +134,36 @@ def _as_spec(scenarios: Any) -> SpecSource:
     first, *others = [scenarios] if isinstance(scenarios, str | Path) else [*scenarios] or [""]
     is_file = not others and isinstance(first, str | Path) and is_yaml(str(first))
     return first if is_file and "scenarios" in read_document(Path(first)).values else None
+
+
+def _balances(log: MatchLog, grid: Sequence[Sequence[Fixture]], seeds: int) -> tuple[list[Balance], list[str]]:
+    """Each agent's first scenario is its baseline. Also names the fixtures in which every seed gave the same match."""
+    rows, alike = [], []
+    for fixtures in grid:
+        baseline = None
+        for fixture in fixtures:
+            samples = np.array([log.for_first(fixture.series, name, seeds) for name in ("score", "margin")])
+            if repeated := log.repeats(fixture.series, seeds):
+                alike.append(f"{fixture.first.label} on {fixture.venue.label}")
+            rows.append(_balance(fixture, samples, baseline, repeated))
+            baseline = samples if baseline is None else baseline
+    return rows, alike
+
+
+def _expand_all(source: Spec, given: Sequence[ScenarioEntry]) -> tuple[list[ScenarioEntry], list[int], list[_Curve]]:
+    """The distinct scenarios, where each given one's begin among them, and the ranges."""
+    entries: dict[str, ScenarioEntry] = {}
+    curves, first_points = [], []
+    for index, entry in enumerate(given):
+        with source.blaming("scenarios", index):
+            points, curve = _expand(entry)
+        for point in points:
+            entries.setdefault(point.scenario, point)
+        first_points.append([*entries].index(points[0].scenario))
+        curves += [curve] if curve else []
+    if len(entries) > MAX_SCENARIOS:
+        raise source.document.error(f"with their ranges these are over the limit of {MAX_SCENARIOS}.", "scenarios")
+    return [*entries.values()], first_points, curves
 
 
 def _expand(entry: ScenarioEntry) -> tuple[list[ScenarioEntry], _Curve | None]:
