@@ -39,6 +39,7 @@ signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py
 
 models: $(INSTALLED)
+	rm -rf build/models
 	for kind in relational paper knn; do \
 	  $(BIN)/tiltyard train --kind $$kind --name $$kind --home build/models && \
 	  cp build/models/runs/$$kind/model/model.npz agents/skirmish/models/$$kind.npz || exit 1; \

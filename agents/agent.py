@@ -17,6 +17,7 @@ from ..sim.game import load_game
 from ..sim.kernel import Record
 from ..sim.match import Bytes, Decide, Params, Seat
 from ..sim.notation import format_call, parse_call
+from ..sim.scenario import Scenario
 from ..sim.scene import Piece
 
 
@@ -104,6 +105,10 @@ class Player:
     @property
     def built_in(self) -> bool:
         return self.agent in agents_of(self.game)
+
+    def check(self, scenario: Scenario) -> None:
+        if check := find_agent(self.game, self.agent).check:
+            check(self.parameters, scenario)
 
     def seat(self) -> Seat:
         return find_agent(self.game, self.agent).seat(self.parameters)

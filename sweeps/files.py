@@ -15,6 +15,11 @@ from ruamel.yaml import YAML
 UNFINISHED = ".unfinished-"
 
 
+def user_path(written: str | Path) -> Path:
+    """Unlike `Path.expanduser`, this takes ~draft.yaml for a file's name if there is no such user."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111
+
+
 def write_whole(path: Path, content: bytes | str) -> None:
     """After a crash or a full disk, `path` holds either all of the new content or what it held before."""
     path.parent.mkdir(parents=True, exist_ok=True)

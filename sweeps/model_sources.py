@@ -10,7 +10,7 @@ from ..sim.documents import read_bytes
 from ..sim.errors import InputError
 from .agent_files import unpack
 from .credentials import cause_of
-from .files import Copy
+from .files import Copy, user_path
 from .tracking import open_client, tracking_uri
 
 
@@ -20,7 +20,7 @@ def is_mlflow_uri(written: str) -> bool:
 
 def pin_model(written: str, folder: Path, home: Path) -> Copy:
     """Also puts a copy in this machine's cache, from which alone the model is loaded."""
-    content = _download(written, home) if is_mlflow_uri(written) else _read(folder / Path(written).expanduser())
+    content = _download(written, home) if is_mlflow_uri(written) else _read(folder / user_path(written))
     copy = Copy(((FILE_NAME, content),))
     unpack(copy)
     return copy

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, field_validator
 from ..cluster import ClusterError, check_address, is_jobs_address
 from ..sim.documents import Document, Model
 from ..sim.errors import quoted
+from .files import user_path
 
 MAX_LABEL = 250
 
@@ -33,7 +34,7 @@ class Options(TypedDict, total=False):
 
 
 def find_home(home: str | Path | None) -> Path:
-    return Path(home or os.environ.get("TILTYARD_HOME") or "tiltyard-runs").expanduser().absolute()
+    return user_path(home or os.environ.get("TILTYARD_HOME") or "tiltyard-runs").absolute()
 
 
 class Settings(Model):

@@ -18,7 +18,7 @@ from ..sim.game import Game, load_game
 from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
 from .agent_files import compile_now, pin
-from .files import Copy
+from .files import Copy, user_path
 from .model_sources import pin_model
 from .options import MAX_LABEL, Label, find_home
 
@@ -124,7 +124,7 @@ def entrant(game: str, entry: AgentEntry | str, folder: Path = Path(), home: str
     label = entry.name or _default_label(format_call(name, params) if entry.params else entry.agent)
     model_folder = folder
     if is_yaml(name):
-        path = folder / Path(name).expanduser()
+        path = folder / user_path(name)
         document = read_document(path)
         saved = document.validate(_AgentFile)
         if saved.game not in (None, game):
@@ -153,7 +153,7 @@ def pinned_name(name: str, folder: Path = Path()) -> tuple[str, Copy | None]:
         raise InputError(f"name the function too: {name}:NAME.")
     if not path.endswith(".py"):
         return name, None
-    copy = pin(folder / Path(path).expanduser())
+    copy = pin(folder / user_path(path))
     return f"{copy.folder}/{Path(path).name}:{function}", copy
 
 
@@ -165,7 +165,7 @@ def venue(game: Game, entry: ScenarioEntry | str, folder: Path = Path()) -> Venu
     if not is_yaml(name):
         written = format_call(name, overrides)
         return Venue(label, game.name, written, written, game.load_scenario(entry.scenario))
-    path = folder / Path(name).expanduser()
+    path = folder / user_path(name)
     content = read_bytes(path, MAX_BYTES)
     scenario = game.scenario.read(parse_document(content, str(path)), overrides)
     copy = Copy(((path.name, content),))
@@ -240,9 +240,8 @@ class Spec:
         self.copies += [entrant.copy for *_, entrant in entrants] + [venue.copy for venue in venues]
         meetings = chain(product(entrants, self._venues), product(self._entrants, venues))
         for (key, index, entrant), place in meetings:
-            if check := find_agent(place.game, entrant.player.agent).check:
-                with self.blaming(key, index):
-                    check(entrant.player.parameters, place.scenario)
+            with self.blaming(key, index):
+                entrant.player.check(place.scenario)
         self._entrants += entrants
         self._venues += venues
 

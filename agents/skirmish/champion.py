@@ -6,7 +6,7 @@ from pydantic import Field
 from ...sim.bits import count, members
 from ...sim.dice import below, roll
 from ...sim.grid.cycle import advance
-from ...sim.grid.state import MAX_UNITS, STATE, situation_value
+from ...sim.grid.state import MAX_UNITS, NEVER, STATE, distance, situation_value
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
 from ..model_files import load_model
@@ -20,22 +20,23 @@ _SCRIPT_COUNT = len(SCRIPTS)
 _ROLLOUT, _FOE = 30, 31  # what the dice are rolled for
 _NET_COST = 16  # in simulated decisions
 _DICE_NOISE = 4  # hit points by which a well-foretold blow can still differ
+_PATIENCE = 150  # cycles in which nobody is wounded and the armies come no closer
 
 
 class ChampionParameters(TacticsParameters):
-    budget: int = Field(8000, ge=0, le=1_000_000)
+    budget: int = Field(8000, ge=0, lt=10_000_000)  # `le` would put it in a sweep's default space
     """Simulated decisions for each real one. With 0 it plays its script."""
-    horizon: int = Field(100, ge=1, le=1000)
+    horizon: int = Field(80, ge=1, le=1000)
     """Cycles after which the net judges a rollout."""
-    gain: float = Field(0.02, ge=0, le=0.3)
+    gain: float = Field(0.04, ge=0, le=0.3)
     """The margin that a unit must gain to leave its script."""
-    trust: float = Field(0.7, ge=0, le=1)
-    """The share of rollouts against the best-fitting script. The others are against any."""
-    recall: float = Field(0.95, ge=0.5, le=1)
+    trust: float = Field(0.3, ge=0, le=1)
+    """The share of rollouts against the best-fitting script. The others are against any that advances."""
+    recall: float = Field(0.9, ge=0.5, le=1)
     """How much of a script's misfit is remembered from one decision to the next."""
-    narrowing: int = Field(2, ge=0, le=6)
+    narrowing: int = Field(1, ge=0, le=6)
     """How early the worse actions are dropped."""
-    model: str = "relational"
+    model: str = Field("relational", min_length=1)
     """The net: the shipped one, a file or an MLflow URI."""
 
     def data(self) -> bytes:
@@ -52,6 +53,8 @@ MEMORY = np.dtype(
         ("plan", "i8", MAX_UNITS),  # an action for each ready unit
         ("misfit", "f8", _SCRIPT_COUNT),
         ("foe", "i8"),
+        ("progress_at", "i8"),
+        ("closest", "i8"),  # that the armies have come since the last wound
         ("totals", "f8", 64),  # by action
         ("layers", relational_net.LAYERS),
         ("arena", ARENA),
@@ -69,21 +72,38 @@ def decide(
     arena = mind.arena
     if not mind.decisions:
         prepare(arena, world)
-        arena.tactics.settings, mind.foe = params[:_TACTICS_SIZE].view(_TACTICS)[0], FOCUS_FIRE
+        mind.foe = FOCUS_FIRE
     elif settings.budget:
         _judge_scripts(state, mind, side, key, settings.recall)
+    arena.tactics.settings, budget = params[:_TACTICS_SIZE].view(_TACTICS)[0], int(settings.budget)
+    if _is_stalled(state, mind):
+        arena.tactics.settings.melee_wait = arena.tactics.settings.ranged_wait = budget = 0
     mind.decisions, mind.last = mind.decisions + 1, state
     set_up(arena, state, OWN_TACTICS, OWN_TACTICS)
     follow_script(arena, side, key)
     for unit in members(state.ready[side]):
         mind.plan[unit] = action_of(state, arena.orders[side], side, unit)
-    budget = int(settings.budget) // count(state.ready[side])
+    budget //= count(state.ready[side])
     for unit in members(state.ready[side]):
         if budget:
             _improve(
                 mind, side, unit, roll(key, state.tick, unit, _ROLLOUT), budget, settings, relational_weights(data)
             )
         give(state, orders, side, unit, mind.plan[unit])
+
+
+@kernel
+def _is_stalled(state: Record, mind: Record) -> bool:
+    """Waiting has led nowhere. Then it walks up to the enemy, until somebody is wounded."""
+    wounded, apart = False, NEVER
+    for unit in range(MAX_UNITS):
+        wounded |= state.hp[0, unit] != mind.last.hp[0, unit] or state.hp[1, unit] != mind.last.hp[1, unit]
+    for unit in members(state.alive[0]):
+        for enemy in members(state.alive[1]):
+            apart = min(apart, distance(state, 0, unit, enemy))
+    if wounded or (apart < mind.closest and state.tick <= mind.progress_at + _PATIENCE):
+        mind.progress_at, mind.closest = state.tick, apart
+    return bool(state.tick > mind.progress_at + _PATIENCE)
 
 
 @kernel

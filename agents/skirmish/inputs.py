@@ -31,16 +31,14 @@ def relational_inputs(states: Record, world: Record) -> Floats:
 def threat_inputs(states: Record, world: Record) -> Floats:
     """In the same order, [unit, viewing side]: x and y within that side's snapshot, and the signed threat value."""
     rows = np.zeros((army_sizes(states).sum(), 2, 3), np.float32)
-    _fill_threats(states, world, new_record(threat.SNAPSHOT), rows)
+    _fill_threats(states, world, _snapshot(world), rows)
     return rows
 
 
 def ratings(states: Record, world: Record, rater: bytes) -> NDArray[np.float64]:
     """For side 0."""
     values = np.empty(len(states))
-    _fill_ratings(
-        states, world, new_record(threat.SNAPSHOT), new_record(WORKSPACE), np.frombuffer(rater, np.uint8), values
-    )
+    _fill_ratings(states, world, _snapshot(world), new_record(WORKSPACE), np.frombuffer(rater, np.uint8), values)
     return values
 
 
@@ -56,11 +54,9 @@ def _fill_margins(states: Record, values: NDArray[np.float64]) -> None:
         values[position] = situation_value(states[position])
 
 
-@kernel
-def _lay_snapshot(states: Record, position: int, world: Record, snapshot: Record, side: int) -> None:
-    state = states[position]
-    threat.tabulate(state, world, snapshot)
-    threat.centre(state, snapshot, side, roll(state.tick, 0, 0, _CENTRE))
+def _snapshot(world: Record) -> Record:
+    threat.tabulate(world, snapshot := new_record(threat.SNAPSHOT))
+    return snapshot
 
 
 @kernel
@@ -81,7 +77,7 @@ def _fill_threats(states: Record, world: Record, snapshot: Record, rows: Floats)
         row = 0
         for position in range(len(states)):
             state = states[position]
-            _lay_snapshot(states, position, world, snapshot, viewer)
+            threat.centre(state, snapshot, viewer, roll(state.tick, 0, 0, _CENTRE))
             threat.measure(state, world, snapshot)
             for side in range(2):
                 for unit in members(state.alive[side]):
@@ -96,5 +92,5 @@ def _fill_ratings(
     states: Record, world: Record, snapshot: Record, workspace: Record, rater: Bytes, values: NDArray[np.float64]
 ) -> None:
     for position in range(len(states)):
-        _lay_snapshot(states, position, world, snapshot, 0)
+        threat.centre(states[position], snapshot, 0, roll(states[position].tick, 0, 0, _CENTRE))
         values[position] = rate(states[position], world, snapshot, workspace, 0, rater)

@@ -29,7 +29,6 @@ SNAPSHOT = np.dtype(
         ("inside", "i8", 2),
         ("threat", "f4", (2, MAX_UNITS)),  # from 0 to 1 for both sides
         ("nearest", "i4", (2, MAX_UNITS)),  # squared distances
-        ("kinds", "i8"),  # those in `by_health`
         ("by_health", "f4", (2, MAX_TYPES, _KNOTS + 2)),
     ],
     align=True,
@@ -44,15 +43,14 @@ def _worth(kind: Record) -> float:
 
 
 @kernel
-def tabulate(state: Record, world: Record, snapshot: Record) -> None:
-    """Each type's worth to the power of 1 + health, as a share of the most that a unit of this match can have."""
+def tabulate(world: Record, snapshot: Record) -> None:
+    """Each type's worth to the power of 1 + health, as a share of the most that a unit of this scenario can have."""
     most, kinds = 1.0, 0
     for side in range(2):
-        for unit in range(MAX_UNITS):
-            kinds |= 1 << side * MAX_TYPES + state.kind[side, unit]
-    if kinds == snapshot.kinds:
-        return
-    snapshot.kinds = kinds
+        for unit in range(world.army_size[side]):
+            kinds |= 1 << side * MAX_TYPES + world.starts[side, unit].kind
+        for kind in range(MAX_TYPES if world.drawn else 0):
+            kinds |= (world.shares[kind] > 0) << side * MAX_TYPES + kind
     for kind in members(kinds):
         most = max(most, _worth(world.types[divmod(kind, MAX_TYPES)]))
     for kind in members(kinds):
@@ -130,7 +128,7 @@ def threat_sum(snapshot: Record, side: int) -> float:
 def threat_labels(state: Record, world: Record, side: int, params: Params, memory: Bytes) -> Iterator[Piece]:
     """For replays: the threat matrix in hundredths, at the corner of each unit's tile."""
     snapshot = new_record(SNAPSHOT)
-    tabulate(state, world, snapshot)
+    tabulate(world, snapshot)
     centre(state, snapshot, side, 0)
     measure(state, world, snapshot)
     for owner in range(2):

@@ -71,7 +71,7 @@ def decide(
     settings: Record = params.view(_PARAMETERS)[0]
     root, snapshot = search.path[0], search.snapshot
     if not search.begun:
-        _begin(state, world, search, settings, data)
+        _begin(world, search, settings, data)
     search.side, search.key = side, key
     threat.centre(state, snapshot, side, roll(key, state.tick, 0, _CENTRE))
     threat.find_inside(state, snapshot)
@@ -80,10 +80,10 @@ def decide(
         attack(orders, unit, nearest(state, side, unit, state.alive[1 - side], roll(key, state.tick, unit, 0)))
     if not searched:
         return
-    root.state = state
+    root.state, horizon = state, min(state.tick + int(settings.lookahead), world.time_limit - 1)
     root.state.detouring[side] = search.detouring
     if _expand(root, world, search, int(settings.nodes)) > 1:
-        _search(world, search, int(settings.backup), state.tick + int(settings.lookahead), data[MAX_RULES:])
+        _search(world, search, int(settings.backup), horizon, data[MAX_RULES:])
     else:
         _next_child(root, side)
         _keep_as_best(root, search)
@@ -97,10 +97,10 @@ def decide(
 
 
 @kernel
-def _begin(state: Record, world: Record, search: Record, settings: Record, data: Bytes) -> None:
+def _begin(world: Record, search: Record, settings: Record, data: Bytes) -> None:
     search.begun, search.k = True, int(settings.k)
     search.path[0].target.fill(NOBODY)
-    threat.tabulate(state, world, search.snapshot)
+    threat.tabulate(world, search.snapshot)
     influence.set_decay(search.influence, settings.decay)
     for index in range(MAX_RULES):
         if data[index]:

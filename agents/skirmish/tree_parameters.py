@@ -8,7 +8,7 @@ from ...sim.documents import KeyedError
 from ...sim.errors import unknown
 from ..agent import Parameters
 from .pruning import RULES, SEQUENCES
-from .raters import rater_bytes
+from .raters import KINDS, SHIPPED, rater_bytes
 
 MAX_RULES = 32
 CHILDREN, AVERAGE, MINIMUM = range(3)
@@ -26,7 +26,7 @@ class TreeParameters(Parameters):
     """Rate the root's children, or rate the leaves and pass up their average or minimum."""
     lookahead: int = Field(32, ge=1, le=300)
     """Cycles to look ahead, where leaves are rated."""
-    nodes: int = Field(256, ge=1, le=50_000)
+    nodes: int = Field(256, ge=1, lt=100_000)  # `le` would put it in a sweep's default space
     """The most nodes to rate for a decision."""
     k: int = Field(2, ge=1, le=8)
     """Enemies kept by the rules with k in their name."""
@@ -51,6 +51,8 @@ class TreeParameters(Parameters):
             raise KeyedError(f"over the limit of {MAX_RULES} rules.", "rules")
         if self.model and self.rater == "sum":
             raise KeyedError("the rater `sum` takes no model. Add rater=net or rater=knn.", "model")
+        if self.model in SHIPPED and self.model not in KINDS[self.rater]:
+            raise KeyedError(unknown(f"{self.rater} model", self.model, KINDS[self.rater]), "model")
         return self
 
     def sequence(self) -> list[str]:

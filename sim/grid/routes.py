@@ -82,6 +82,10 @@ def chart_all(world: Record, scratch: Record) -> None:
 def _chart(world: Record, scratch: Record, goal_x: int, goal_y: int) -> None:
     """Note for every tile which steps lead closer to the goal."""
     reached, before = scratch.reached, scratch.before
+    # A tile that is cut off from the goal must not keep the steps of an earlier map.
+    for y in range(world.height):
+        for x in range(world.width):
+            scratch.ways[goal_y, goal_x, y, x] = 0
     reached.fill(0)
     tiles.add(reached, goal_x, goal_y)
     tiles.copy(reached, before)

@@ -38,7 +38,9 @@ _JOB_FLAGS = {
     "name": Annotated[str | None, Option(help="The run's name. Giving it again resumes or extends the run.")],
     "seed": Annotated[int | None, Option(help="The seed from which all others derive. Default: 0.")],
     "workers": Annotated[int | None, Option(help="Use at most this many. Default: one for each CPU.")],
-    "device": Annotated[str | None, Option(help="Where matches are played: cpu (the default), or cuda for GPUs.")],
+    "device": Annotated[
+        str | None, Option(help="Where matches are played: cpu (the default), or cuda. cpu also keeps torch off a GPU.")
+    ],
     "experiment": Annotated[str | None, Option(help="The MLflow experiment. Default: tiltyard.")],
     "address": Annotated[
         str | None,

@@ -58,6 +58,8 @@ def train(
     if _LABEL in (opponent.label for opponent in opponents):
         raise source.document.error(f"the name {_LABEL!r} is kept for what this job trains.", "opponents")
     venues = source.venues(played, given.scenarios)
+    with source.blaming("matches"):
+        given.check_size(venues)
     named: dict[str, Sequence[Entrant | Venue]] = {"agents": entrants, "opponents": opponents, "scenarios": venues}
     resolved = given.model_dump(mode="json") | {key: [one.resolved() for one in some] for key, some in named.items()}
     with start_job("train", resolved, options, played, source.copies, all_but("pairs")) as job:
@@ -74,7 +76,7 @@ def train(
 def _learn(
     job: Job, given: TrainSpec, venues: Sequence[Venue], use_gpu: bool
 ) -> tuple[SavedModel, dict[str, list[float]]]:
-    training, validation = load_examples(job.run, [venue.scenario.world() for venue in venues], given.kind)
+    training, validation = load_examples(job.run, venues, given.kind)
     if given.kind == "knn":
         return choose_neighbours(training, given.examples, given.seed), {}
     from ..training.fitting import fit

@@ -42,7 +42,10 @@ class Objective:
             key.removeprefix(SCENARIO_PREFIX): params[key] for key in params if key.startswith(SCENARIO_PREFIX)
         }
         player = self.player.varied({key: params[key] for key in params if not key.startswith(SCENARIO_PREFIX)})
-        return Candidate(Entrant(f"{title}: {player}", player), [venue.varied(overrides) for venue in self.venues])
+        venues = [venue.varied(overrides) for venue in self.venues]
+        for venue in venues:
+            player.check(venue.scenario)
+        return Candidate(Entrant(f"{title}: {player}", player), venues)
 
     def fixtures(self, candidate: Candidate, purpose: str) -> list[Fixture]:
         """By scenario, then by opponent."""

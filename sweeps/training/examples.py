@@ -13,9 +13,9 @@ from ...agents.skirmish.inputs import army_sizes, relational_inputs, threat_inpu
 from ...agents.skirmish.raters import TILES
 from ...agents.skirmish.relational_net import Floats
 from ...sim.errors import InputError
-from ...sim.kernel import Record
 from ..run import Run
-from .position_log import TRAINING, VALIDATION, read_parts
+from ..spec import Venue
+from .position_log import TEST, TRAINING, VALIDATION, read_parts
 from .settings import Kind
 
 Integers: TypeAlias = NDArray[np.int64]
@@ -67,20 +67,21 @@ class Examples:
         return Batch(units, self._sizes[positions], self.labels[positions], first_variant)
 
 
-def load_examples(run: Run, worlds: Sequence[Record], kind: Kind) -> tuple[Examples, Examples]:
+def load_examples(run: Run, venues: Sequence[Venue], kind: Kind) -> tuple[Examples, Examples]:
     """For training and for validation."""
     describe = relational_inputs if kind == "relational" else threat_inputs
     splits: dict[int, list[tuple[Floats, Integers, Floats, Integers]]] = {TRAINING: [], VALIDATION: []}
-    for number, world in enumerate(worlds):
+    for number, venue in enumerate(venues):
+        world, empty = venue.scenario.world(), {TRAINING, VALIDATION, TEST}
         for part in read_parts(run, number):
+            empty -= set(part.splits.tolist())
             for split, found in splits.items():
                 some = part.of(split)
                 _, variants = np.unique(some.match << 16 | some.moment, return_counts=True)
                 found.append((describe(some.states, world), army_sizes(some.states), some.label, variants))
-    training, validation = map(Examples, splits.values())
-    if not (training.moments and validation.moments):
-        raise InputError("these matches are over too soon to hold positions. Play more, or on other scenarios.")
-    return training, validation
+        if empty:
+            raise InputError(f"scenarios: the matches on {venue.label} are over too soon to hold positions.")
+    return Examples(splits[TRAINING]), Examples(splits[VALIDATION])
 
 
 def choose_neighbours(training: Examples, count: int, seed: int) -> SavedModel:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ...agents.model_files import SavedModel
+from ...sim.errors import InputError
 from ..progress import progress_bar
 from ..run import Run
 from .examples import Batch, Examples
@@ -48,7 +49,7 @@ def fit(
             curves["training"].append(_epoch(net, optimiser, spec, training, len(errors)))
             errors.append(_rmse(net, validation))
             if not math.isfinite(errors[-1]):
-                raise ArithmeticError("training has diverged. Lower `learning_rate`.")
+                raise InputError("training has diverged. Start a new run with a lower `learning_rate`.")
             saved |= {"net": net.state_dict(), "optimiser": optimiser.state_dict()}
             if errors[-1] == min(errors):
                 saved["best"] = {name: value.clone() for name, value in saved["net"].items()}

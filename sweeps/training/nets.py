@@ -14,7 +14,6 @@ from ...agents.skirmish.relations import INPUT_COUNT
 from .examples import Batch
 
 _ARMY_SCALE = 0.25  # keeps a sum over units near the size of one unit's values
-_THREAT_GAIN = 10  # most threat values lie far below their spread, and their weights would learn too slowly
 
 
 class Net(nn.Module, ABC):
@@ -78,10 +77,10 @@ class PaperNet(Net):
 
     def __init__(self, units: Floats) -> None:
         super().__init__()
-        self.register_buffer("scale", torch.tensor(_THREAT_GAIN / max(float(units[..., 2].std()), 1e-6)))
+        self.register_buffer("scale", torch.tensor(1 / max(float(units[..., 2].std()), 1e-6)))
         self.hidden, self.output = nn.EmbeddingBag(TILES, PAPER_WIDTH, mode="sum"), nn.Linear(PAPER_WIDTH, 1)
         self.hidden_bias = nn.Parameter(torch.zeros(PAPER_WIDTH))
-        nn.init.normal_(self.hidden.weight, std=TILES**-0.5 / _THREAT_GAIN)
+        nn.init.normal_(self.hidden.weight, std=TILES**-0.5)
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
         tiles, values, signs = map(self.tensor, batch.matrices(dice))

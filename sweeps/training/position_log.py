@@ -25,9 +25,13 @@ class Labelled:
     label: NDArray[np.float32]  # side 0's mean margin over the rollouts
     noise: NDArray[np.float32]  # the label's standard error
 
-    def of(self, split: int) -> "Labelled":
+    @property
+    def splits(self) -> NDArray[np.int64]:
         """Positions of one match are alike, so they all go to one split."""
-        wanted = np.maximum(self.match % _FOLD - (_FOLD - 1 - TEST), TRAINING) == split
+        return np.maximum(self.match % _FOLD - (_FOLD - 1 - TEST), TRAINING)
+
+    def of(self, split: int) -> "Labelled":
+        wanted = self.splits == split
         return Labelled(*(getattr(self, field.name)[wanted] for field in fields(self)))
 
 

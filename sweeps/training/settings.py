@@ -1,15 +1,17 @@
 """The spec of `tiltyard train`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from ...agents.skirmish.raters import MAX_EXAMPLES, NEIGHBOURS
-from ...sim.documents import KeyedError, Model
+from ...sim.documents import Model
+from ...sim.errors import InputError
 from ..runtime_env import RuntimeEnv
-from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Timeout
+from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Timeout, Venue
 
-MAX_POSITIONS = 5_000_000
+MAX_UNITS_HELD = 40_000_000  # in memory, at about 200 bytes each
 USUAL_AGENTS = ("attack-nearest", "attack-move", "focus-fire", "tree", "stand-ground", "random")
 USUAL_OPPONENTS = ("tree(rater=sum)", "attack-nearest", "attack-move", "focus-fire")
 _USUAL_EPOCHS = {"adam": 20, "rprop": 200}
@@ -44,12 +46,11 @@ class TrainSpec(Model):
     timeout: Timeout = USUAL_TIMEOUT
     runtime_env: RuntimeEnv = None
 
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        positions = self.matches * self.moments * self.variants * len(self.scenarios or range(3))
-        if positions > MAX_POSITIONS:
-            raise KeyedError(f"that makes {positions:,} positions, over the limit of {MAX_POSITIONS:,}.", "matches")
-        return self
+    def check_size(self, venues: Sequence[Venue]) -> None:
+        worlds = [venue.scenario.world() for venue in venues]
+        armies = sum(int(world.army_size.sum() or 2 * world.max_units) for world in worlds)
+        if (units := self.matches * self.moments * self.variants * armies) > MAX_UNITS_HELD:
+            raise InputError(f"the positions would hold up to {units:,} units, over the limit of {MAX_UNITS_HELD:,}.")
 
     def with_defaults(self) -> Self:
         name = self.registered_as or f"{self.game}-{self.kind}"

@@ -10,10 +10,14 @@ from support import ROOT, match_log
 
 from tiltyard import sweeps
 from tiltyard.cluster import Pool
+from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sweeps.run import read_run
+from tiltyard.sweeps.spec import entrant, venue
 from tiltyard.sweeps.tracking import open_client
 from tiltyard.sweeps.training import fitting
+from tiltyard.sweeps.training.generation import Labelling, _arena
 from tiltyard.sweeps.training.position_log import TEST, TRAINING, VALIDATION, read_parts
+from tiltyard.sweeps.training.settings import TrainSpec
 
 SMALL = {"scenarios": ["7v7", "random"], "matches": 150, "moments": 5, "epochs": 12, "pairs": 2, "opponents": ["tree"]}
 TINY = SMALL | {"scenarios": ["3v2"], "matches": 30, "epochs": 4}
@@ -53,8 +57,9 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     with pytest.raises(sweeps.InputError, match="MLflow cannot supply models:/skirmish-relational/2"):
         sweeps.duel("tree(rater=net, model=models:/skirmish-relational/2)", "tree")
 
+    labelling = Labelling(TrainSpec(), venue(GAME, "3v2"), [entrant("skirmish", "tree(rater=net)")], range(1))
     with Pool() as pool:
-        assert not any(pool.map([lambda: "torch" in sys.modules] * 8))
+        assert [*pool.map([lambda: labelling() and "torch" in sys.modules])] == [False]
 
 
 def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
@@ -74,6 +79,22 @@ def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
     assert Path(resumed.model).read_bytes() == Path(whole.model).read_bytes()
     assert (resumed.rmse, match_log(resumed.folder)) == (whole.rmse, match_log(whole.folder))
     assert resumed.model_uri == "models:/skirmish-relational/2"
+
+
+def test_labels_do_not_depend_on_the_maps_that_a_worker_saw_before():
+    def labels(scenario):
+        spec = TrainSpec(scripts=["attack-move"])
+        return Labelling(spec, venue(GAME, scenario), [entrant("skirmish", "random")], range(30))()
+
+    _arena.cache_clear()
+    fresh = labels("random(rocks=0.4)")
+    labels("random(rocks=0.05)")
+    assert labels("random(rocks=0.4)") == fresh
+
+
+def test_a_scenario_without_positions_is_named(home):
+    with pytest.raises(sweeps.InputError, match=r"3v2\(time_limit=1\) are over too soon"):
+        sweeps.train(TINY | {"scenarios": ["3v2", "3v2(time_limit=1)"], "matches": 10})
 
 
 def test_rprop_fits_the_papers_net_until_it_stops_gaining(home):
@@ -102,7 +123,7 @@ def test_knn_stores_examples_and_a_sweep_keeps_its_model(home):
     ("change", "message"),
     [
         ({"game": "battle"}, "game: Input should be 'skirmish'"),
-        ({"matches": 10**7}, "over the limit of 5,000,000"),
+        ({"matches": 10**7}, "over the limit of 40,000,000"),
         ({"scripts": ["champion"]}, "scripts: Input should be 'attack-nearest'"),
         ({"registered_as": "it's"}, "registered_as"),
         ({"epoch": 3}, "Did you mean 'epochs'"),

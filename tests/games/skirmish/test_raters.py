@@ -2,12 +2,13 @@
 
 import io
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from games.skirmish.boards import fights, results, seats
+from games.skirmish.boards import fights, results, seats, table
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
@@ -21,6 +22,7 @@ from tiltyard.sim.bits import members
 from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.errors import InputError
 from tiltyard.sim.grid.skirmish import GAME
+from tiltyard.sim.kernel import kernel
 from tiltyard.sweeps.spec import entrant
 from tiltyard.sweeps.training.examples import Batch
 from tiltyard.sweeps.training.nets import PaperNet, RelationalNet
@@ -138,8 +140,8 @@ def test_a_wrong_model_is_named_and_runs_no_code(tmp_path, monkeypatch, content,
 
 def score(agent, opponent, pairs):
     seeds, both = match_seeds(seed_stream(0, "strength", ""), range(pairs)), seats(agent, opponent)
-    table = GAME.table("7v7")
-    return (table.play(*both, seeds)["score"].mean() + 1 - table.play(*both[::-1], seeds)["score"].mean()) / 2
+    play = GAME.table("7v7").play
+    return (play(*both, seeds)["score"].mean() + 1 - play(*both[::-1], seeds)["score"].mean()) / 2
 
 
 def test_the_shipped_net_makes_the_tree_strong():
@@ -160,3 +162,15 @@ def test_champion_recognises_each_script_and_beats_it(opponent):
 def test_champion_lets_the_enemy_walk_into_the_first_blow():
     exact = {"units": {"melee": {"damage": 12, "piercing": 0, "armour": 11, "hp": 5}}}
     assert results("M....m", "champion(budget=0)", "attack-nearest", 10, **exact)["score"].tolist() == [1] * 10
+
+
+@kernel
+def idle(state, world, orders, side, key, params, data, memory):
+    pass
+
+
+@pytest.mark.parametrize("budget", [0, 500])
+def test_champion_does_not_wait_for_ever(budget):
+    (seat,) = seats(f"champion(budget={budget})")
+    played = table("M......m").play(seat, replace(seat, decide=idle, memory=seat.memory[:0]), np.arange(3))
+    assert played["score"].tolist() == [1] * 3

@@ -23,7 +23,7 @@ COMPASS = ["nw", "n", "ne", "w", "stand", "e", "sw", "s", "se"]
 
 def snapshot_of(state, world, side=0, rolled=0):
     snapshot = new_record(threat.SNAPSHOT)
-    threat.tabulate(state, world, snapshot)
+    threat.tabulate(world, snapshot)
     threat.centre(state, snapshot, side, rolled)
     threat.measure(state, world, snapshot)
     return snapshot
@@ -64,7 +64,7 @@ def test_threat_values_follow_the_mended_formulas():
             strike = kind["range"] * (kind["damage"] + kind["piercing"]) / kind["attack_cycles"]
             return strike * (kind["armour"] + 1) * 160 / kind["step_cycles"] * kind["hp"]
 
-        most = max(worth(kind) for side in types for kind in side) ** 2
+        most = worth(world.types[0, 2]) ** 2  # the knight
         for side in range(2):
             for unit in members(snapshot.inside[side]):
                 kind, x, y = types[side][unit], int(state.x[side, unit]), int(state.y[side, unit])
@@ -75,6 +75,10 @@ def test_threat_values_follow_the_mended_formulas():
                 value /= max(nearest - kind["range"] + 1, 1) ** 0.5 * (wait + 1) ** (1 / 3) * most
                 assert snapshot.threat[side, unit] == pytest.approx(value, rel=3e-3)
                 assert 0 < snapshot.threat[side, unit] <= 1
+
+
+def test_the_strongest_unit_that_is_fielded_sets_the_scale():
+    assert snapshot_of(*opening("R..r")).threat[0, 0] == pytest.approx(1)
 
 
 def test_the_snapshot_is_20_tiles_wide_and_leans_to_neither_side():
@@ -165,6 +169,12 @@ def test_the_tree_ends_at_the_lookahead_in_cycles(lookahead, leaves):
     assert decide(*opening("mMm"), agent)[1]["rated"] == leaves
 
 
+def test_the_tree_ends_at_the_time_limit():
+    assert (
+        decide(*opening("mMm", time_limit=52), "tree(rules=k-nearest, backup=average, lookahead=99)")[1]["rated"] == 4
+    )
+
+
 def test_backups_give_the_average_and_the_minimum_of_the_leaves():
     # With fixed damage, the leaves are the four ways to deal two blows to two enemies.
     state, world = opening("mMm", {(0, 0): 30}, units={"melee": {"damage": 1, "piercing": 0}})
@@ -218,6 +228,7 @@ def test_any_sequence_gives_legal_orders(rules, rater, backup, seed):
     [
         ("tree(rules=[fle, k-nearest])", "unknown sequence or rule 'fle'. Did you mean 'flee'?"),
         ("tree(rules=[])", "unknown sequence or rule ''"),
+        ("tree(rater=net, model=knn)", "unknown net model 'knn'"),
         ("tree(model=paper)", "takes no model"),
         (f"tree(rules=[{'flee, ' * 33}])", "limit of 32 rules"),
     ],
