@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 
-.PHONY: demo test lint format signatures models install-test k8s-test gpu-test
+.PHONY: demo test lint format signatures models install-test cluster-test k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -28,6 +28,10 @@ format: $(INSTALLED)
 
 install-test: $(INSTALLED)
 	.ci/install-test
+
+# The tests get a network with no route out, and nothing that they start outlives them. The shell reaps orphans.
+cluster-test: $(INSTALLED)
+	unshare --map-root-user --net --pid --mount-proc --kill-child sh -c '$(BIN)/pytest -rP --show-capture=stdout tests/nodes; exit $$?'
 
 k8s-test: $(INSTALLED) $(K8S_TOOLS)/installed
 	.ci/k8s-test
