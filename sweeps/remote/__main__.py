@@ -57,7 +57,8 @@ def pack(name: str) -> None:
                 archive.write(path, path.relative_to(found.folder))
         file.flush()
         reply(run=found.name, file=Path(file.name).name)
-        time.sleep(_PACK_KEPT_SECONDS)
+        for _ in range(_PACK_KEPT_SECONDS):
+            time.sleep(1)  # a signal that reaches one of Ray's threads is handled only between sleeps
 
 
 if __name__ == "__main__":

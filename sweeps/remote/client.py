@@ -24,6 +24,8 @@ from . import Handover
 from .messages import REPLY_MARK, REQUEST, Request, decode_summary
 
 _COMMAND = ["python", "-m", str(__package__)]
+# Ray kills a stopped job after 3 s, which on a busy head leaves the packed run behind.
+_TIME_TO_TIDY = {"env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": "60"}}
 _RAISED: dict[str, type[BaseException]] = {"InputError": InputError, "KeyboardInterrupt": KeyboardInterrupt}
 
 
@@ -76,7 +78,7 @@ class Remote:
         return found
 
     def fetch(self, name: str) -> Run:
-        job = self._head.submit(shlex.join([*_COMMAND, "pack", name]))
+        job = self._head.submit(shlex.join([*_COMMAND, "pack", name]), _TIME_TO_TIDY)
         self._settings.home.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._settings.home, prefix=".fetch-") as folder:
             with tempfile.TemporaryFile(dir=folder) as file:
