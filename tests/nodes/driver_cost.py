@@ -154,7 +154,8 @@ def measure(case, workers, seconds):
         "counting_ms_a_million": 1000 * counting / millions,
         "busy": work / workers / schedule.play_seconds,
         # While they play, the driver has to keep up with the workers. While it hands out the counting, they wait.
-        "cores": min(BUSY * work / playing, (1 - BUSY) / BUSY * work / counting),
+        "cores_in_play": BUSY * work / playing,
+        "cores_with_counting": min(BUSY * work / playing, (1 - BUSY) / BUSY * work / counting),
     }
 
 
