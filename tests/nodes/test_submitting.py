@@ -64,7 +64,7 @@ def test_a_model_goes_to_the_tracking_server_and_from_its_registry_to_the_worker
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow.uri)
     client = open_client(home)
     client.create_registered_model("learned")
-    source = f"{client.get_run(learned.mlflow_run_id).info.artifact_uri}/model.npz"
+    source = client.get_run(learned.mlflow_run_id).info.artifact_uri
     client.create_model_version("learned", source, learned.mlflow_run_id)
 
     agents = ["--agent", "counter(model=models:/learned/1)", "--agent", "attack-north"]
