@@ -14,13 +14,16 @@ from .session import connect, is_private
 from .shift import Shift
 
 Result = TypeVar("Result")
-Task = TypeVar("Task", bound=Callable[[], Any])
 
 _TEND_SECONDS = 0.5
 
 
 class Feed(NamedTuple):
-    """A stream of tasks for one kind of actor, with the parts that `Pool.run` describes."""
+    """A stream of tasks for one kind of actor.
+
+    `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
+    On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
+    """
 
     kind: Kind
     next_task: Callable[[], Any]
@@ -67,23 +70,11 @@ class Pool:
     def size_of(self, kind: Kind) -> int:
         return (kind.resource in self._crews and self._crews[kind.resource].size) or 1
 
-    def run(
-        self,
-        next_task: Callable[[], Task | None],
-        warm_up: Callable[[], object] = int,
-        chore: Callable[[], bool] = bool,
-        backlog: Callable[[], Backlog] = Backlog,
-    ) -> Iterator[tuple[Task, Any]]:
-        """Yield tasks with their results as they finish, until none is running and `next_task` gives None.
-
-        `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
-        While no result waits, `chore` does a little of the caller's own work and says whether there was any.
-        On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
-        """
-        return self.serve([Feed(CPU, next_task, warm_up, backlog)], chore)
-
     def serve(self, feeds: Sequence[Feed], chore: Callable[[], bool] = bool) -> Iterator[tuple[Any, Any]]:
-        """`run` for feeds of different kinds at once."""
+        """Yield tasks with their results as they finish, until none is running and no feed has another.
+
+        While no result waits, `chore` does a little of the caller's own work and says whether there was any.
+        """
         if self.head_start > 0 and self._address is None and [feed.kind for feed in feeds] == [CPU]:
             feeds[0].warm_up()
             while self.head_start > 0:

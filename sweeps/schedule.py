@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
 
 from ..cluster import Backlog, Feed, Pool
 from .batch import Batch, Fixture
@@ -17,6 +18,14 @@ from .progress import console, progress_bar
 _BATCH_SECONDS = (0.25, 2.0)
 # A large pool gets longer batches, since the driver spends a few milliseconds and a file on each.
 _BATCHES_PER_SECOND = 50
+
+
+class Errands(Protocol):
+    """Other work that CPU workers take between batches."""
+
+    def next_errand(self) -> Callable[[], Any] | None: ...
+
+    def keep(self, errand: Any, result: Any) -> None: ...
 
 
 class Schedule:
@@ -42,15 +51,18 @@ class Schedule:
             self._lane_for(fixture).add(fixture, gap)
             self.matches_left += len(gap) * fixture.series.sides
 
-    def play(self, chore: Callable[[], bool] = bool) -> Iterator[Part]:
-        """Yield each part once it is stored. The caller may add more in between, or in a `chore`: see `Pool.run`."""
+    def play(self, chore: Callable[[], bool] = bool, errands: Errands | None = None) -> Iterator[Part]:
+        """Yield each part once it is stored. The caller may add more in between, or in a `chore`: see `Pool.serve`."""
         while not self._waiting():
             if not chore():
                 return
         self.started, earlier_seconds = None, self.play_seconds
         # Only lanes with work get workers. One whose first work comes later has them in the next round.
         while lanes := self._waiting():
-            for batch, played in self.pool.serve([self._feed(lane) for lane in lanes], chore):
+            for batch, played in self.pool.serve([self._feed(lane, errands) for lane in lanes], chore):
+                if errands and not isinstance(batch, Batch):
+                    errands.keep(batch, played)
+                    continue
                 part = self.log.commit(batch.spans(played.pairs), played.parquet)
                 (self._gpu if isinstance(batch, GpuBatch) else self._cpu).settle(batch, played)
                 self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
@@ -60,11 +72,11 @@ class Schedule:
                 yield part
         self.seconds_to_come = 0.0
 
-    def play_all(self, description: str = "Playing") -> None:
+    def play_all(self, description: str = "Playing", errands: Errands | None = None) -> None:
         """Play to the end, with a progress bar."""
         total = self.matches_left
         with progress_bar(description, total, "matches") as show:
-            for _ in self.play():
+            for _ in self.play(errands=errands):
                 show(total - self.matches_left)
 
     def tell_devices(self) -> None:
@@ -87,8 +99,10 @@ class Schedule:
         self._kept_off_gpus |= unable
         return self._cpu if unable else self._gpu
 
-    def _feed(self, lane: Lane) -> Feed:
-        def next_batch() -> Batch | None:
+    def _feed(self, lane: Lane, errands: Errands | None) -> Feed:
+        def next_batch() -> Callable[[], Any] | None:
+            if errands and lane is self._cpu and (errand := errands.next_errand()):
+                return errand
             if not lane.pairs:
                 return None
             workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS

@@ -12,7 +12,7 @@ import ray
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.cluster import Backlog, Pool, crew, pool, shift
+from tiltyard.cluster import CPU, Backlog, Feed, Pool, crew, pool, shift
 
 DECLARED_DEAD_AFTER = 60
 
@@ -93,10 +93,12 @@ class Cluster:
         """For each result, its task, node and time."""
         left = list(tasks)
         with self._in_place_of_ray(), Pool("made-up", workers) as made_up:
-            results = made_up.run(
+            feed = Feed(
+                CPU,
                 lambda: left.pop(0) if left else None,
                 backlog=lambda: Backlog(len(left), sum(task.seconds for task in left)),
             )
+            results = made_up.serve([feed])
             done = [(task, node, self.now) for task, node in results]
         assert not self.actors
         return done

@@ -59,7 +59,7 @@ class StandIn:
         if isinstance(task, WarmUp) or task is int:
             return None
         if not isinstance(task, Batch):
-            return some_tally(), 0.0
+            return some_tally()
         room, played = max(int(task.seconds * self._pace), 1), []
         for _, pairs in task.work:
             if sum(played) < room:
@@ -71,7 +71,7 @@ class StandIn:
         return Played(played, part, seconds, Counter())
 
 
-def some_tally(*_):
+def some_tally():
     """The stand-in's parts do not hold the pairs that they are stored as, so they cannot be counted."""
     seats = np.array([*itertools.permutations(range(len(LABELS)), 2)]).T
     return tally(lambda _: [Matches(*seats, np.ones(seats.shape[1]))], len(LABELS), 1)
@@ -138,12 +138,11 @@ def measure(case, workers, seconds):
         options = {"home": home, "workers": workers, "address": "auto"}
         with standing_in(actor, workers), patch("os.fsync", meter.fsync), start_job("tournament", {}, options) as job:
             schedule, play_all, readings = job.schedule, job.schedule.play_all, [meter.read()]
-            schedule.play_all = lambda: (play_all(), readings.append(meter.read()))
-            with patch("tiltyard.sweeps.round_robin._Count.__call__", some_tally):
-                contest.play(schedule)
+            schedule.play_all = lambda **errands: (play_all(**errands), readings.append(meter.read()))
+            contest.play(schedule)
             schedule.log.forfeits()
-            # Play is held to all threads on one core. What delays the counting is the main thread's work.
-            (playing, _), (_, counting) = np.diff([*readings, meter.read()], axis=0)
+            # Play, with the counting, is held to all threads on one core. What follows is the main thread's work.
+            (playing, _), (_, after) = np.diff([*readings, meter.read()], axis=0)
     millions, work = 2 * contest.pairs * len(fixtures) / 1e6, schedule.worker_seconds
     return {
         "matches_a_core_second": 2 * pace,
@@ -151,11 +150,10 @@ def measure(case, workers, seconds):
         "ms_a_batch": 1000 * playing / len(schedule.log.parts),
         "disk_share": meter.waited / playing,
         "playing_ms_a_million": 1000 * playing / millions,
-        "counting_ms_a_million": 1000 * counting / millions,
+        "after_ms_a_million": 1000 * after / millions,
         "busy": work / workers / schedule.play_seconds,
-        # While they play, the driver has to keep up with the workers. While it hands out the counting, they wait.
-        "cores_in_play": BUSY * work / playing,
-        "cores_with_counting": min(BUSY * work / playing, (1 - BUSY) / BUSY * work / counting),
+        # While they play, the driver has to keep up with the workers. While it ranks, they wait.
+        "cores": min(BUSY * work / playing, (1 - BUSY) / BUSY * work / after),
     }
 
 

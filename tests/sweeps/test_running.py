@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import match_log, wait_until
 
 from tiltyard import sweeps
-from tiltyard.sweeps import round_robin
+from tiltyard.sweeps import counting
 from tiltyard.sweeps.credentials import without_password
 from tiltyard.sweeps.remote.messages import decode_summary, encode_summary
 from tiltyard.sweeps.run import read_run
@@ -122,7 +122,7 @@ def test_a_tracking_server_that_hangs_does_not_hold_up_the_job(home, monkeypatch
 
 @given(pairs=st.integers(1, 10**9), pairings=st.integers(1, 200))
 def test_windows_cover_the_pairs_once(pairs, pairings):
-    windows = round_robin._windows(pairs, pairings)
+    windows = counting._windows(pairs, pairings)
     assert [window.start for window in windows] + [pairs] == [0] + [window.stop for window in windows]
     assert np.ptp([len(window) for window in windows]) <= 1
 
@@ -130,8 +130,9 @@ def test_windows_cover_the_pairs_once(pairs, pairings):
 def test_a_run_counted_in_windows_by_the_workers_has_the_same_leaderboard(home, monkeypatch):
     spec = {"agents": ["stand-ground", {"name": "twin", "agent": "stand-ground"}, "focus-fire"], "pairs": 600}
     at_once = sweeps.tournament(spec, scenarios=["7v7", "3v2"], name="run")
-    monkeypatch.setattr(round_robin, "_WINDOW_MATCHES", 1200)
+    monkeypatch.setattr(counting, "_WINDOW_MATCHES", 1200)
     in_windows = sweeps.resume("run")
+    assert sweeps.tournament(spec, scenarios=["7v7", "3v2"]).leaderboard == in_windows.leaderboard  # counted in play
     assert in_windows.notes == at_once.notes
     assert any("Every seed" in note for note in at_once.notes)
     for row, expected in zip(in_windows.leaderboard, at_once.leaderboard, strict=True):
