@@ -4,13 +4,15 @@ INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 
-.PHONY: demo test lint format signatures models install-test cluster-test k8s-test gpu-test
+.PHONY: demo test lint format signatures models bounds-test install-test cluster-test k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+bounds-test: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'
 
 # mypy finds the four packages under their installed names through a folder of links.

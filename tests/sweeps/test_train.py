@@ -57,7 +57,7 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     with pytest.raises(sweeps.InputError, match="MLflow cannot supply models:/skirmish-relational/2"):
         sweeps.duel("tree(rater=net, model=models:/skirmish-relational/2)", "tree")
 
-    labelling = Labelling(TrainSpec(), venue(GAME, "3v2"), [entrant("skirmish", "tree(rater=net)")], range(1))
+    labelling = Labelling(TrainSpec(), venue(GAME, "3v2"), [entrant("skirmish", "tree(rater=net)")], range(1), False)
     with Pool() as pool:
         assert [*pool.map([lambda: labelling() and "torch" in sys.modules])] == [False]
 
@@ -84,7 +84,7 @@ def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
 def test_labels_do_not_depend_on_the_maps_that_a_worker_saw_before():
     def labels(scenario):
         spec = TrainSpec(scripts=["attack-move"])
-        return Labelling(spec, venue(GAME, scenario), [entrant("skirmish", "random")], range(30))()
+        return Labelling(spec, venue(GAME, scenario), [entrant("skirmish", "random")], range(30), False)()
 
     _arena.cache_clear()
     fresh = labels("random(rocks=0.4)")

@@ -152,11 +152,12 @@ def test_the_shipped_net_makes_the_tree_strong():
 @pytest.mark.parametrize("opponent", SCRIPTS)
 def test_champion_recognises_each_script_and_beats_it(opponent):
     both = seats("champion(budget=2000)", opponent)
-    recognised = 0
+    expected, offset = [], champion.MEMORY.fields["foe"][1]
     for seed in range(5):
-        assert GAME.table("7v7").play(*both, np.array([seed]))["score"] == 1
-        recognised += SCRIPTS[both[0].memory.view(champion.MEMORY)["foe"][0]] == opponent
-    assert recognised >= 3
+        played = GAME.table("7v7").record(*both, seed, offset + 1)
+        assert played.final["score"] == 1
+        expected += played.memories[:-1, 0, offset].tolist()
+    assert SCRIPTS[np.bincount(expected).argmax()] == opponent
 
 
 def test_champion_lets_the_enemy_walk_into_the_first_blow():
