@@ -25,6 +25,7 @@ import ray
 from tiltyard.cluster import connect
 from tiltyard.sim.game import load_game
 from tiltyard.sweeps.batch import Batch, Played, WarmUp
+from tiltyard.sweeps.counting import _WINDOW_MATCHES
 from tiltyard.sweeps.guard import Referee
 from tiltyard.sweeps.job import start_job
 from tiltyard.sweeps.match_log import Span, encode_part
@@ -39,6 +40,7 @@ CASES = {
 }
 LABELS = "abcde"
 BUSY = 0.9
+WINDOWS = 10
 
 
 class StandIn:
@@ -132,6 +134,7 @@ def measure(case, workers, seconds):
     fixtures = [*contest.fixtures(place)]
     pace, sample = measure_pace(fixtures[0])
     contest, meter = replace(contest, pairs=math.ceil(pace * workers * seconds / len(fixtures))), Meter()
+    matches = 2 * contest.pairs * len(fixtures)
     with connect("auto"), tempfile.TemporaryDirectory() as home:
         actor = ray.remote(num_cpus=1, max_concurrency=4 * workers)(StandIn).remote(fixtures[0].series, sample, pace)
         ray.get(actor.greet.remote())
@@ -139,13 +142,18 @@ def measure(case, workers, seconds):
         with standing_in(actor, workers), patch("os.fsync", meter.fsync), start_job("tournament", {}, options) as job:
             schedule, play_all, readings = job.schedule, job.schedule.play_all, [meter.read()]
             schedule.play_all = lambda **errands: (play_all(**errands), readings.append(meter.read()))
-            contest.play(schedule)
+            # As many windows as a longer run has. The last is counted after play, however long the run.
+            with patch("tiltyard.sweeps.counting._WINDOW_MATCHES", min(_WINDOW_MATCHES, matches // WINDOWS)):
+                contest.play(schedule)
             schedule.log.forfeits()
             # Play, with the counting, is held to all threads on one core. What follows is the main thread's work.
             (playing, _), (_, after) = np.diff([*readings, meter.read()], axis=0)
-    millions, work = 2 * contest.pairs * len(fixtures) / 1e6, schedule.worker_seconds
+    millions, work = matches / 1e6, schedule.worker_seconds
     return {
         "matches_a_core_second": 2 * pace,
+        "matches_missing": sum(
+            len(gap) for one in fixtures for gap in schedule.log.gaps(one.series, range(contest.pairs))
+        ),
         "batches": len(schedule.log.parts),
         "ms_a_batch": 1000 * playing / len(schedule.log.parts),
         "disk_share": meter.waited / playing,

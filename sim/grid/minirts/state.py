@@ -3,7 +3,10 @@
 A group is any set of units, so a unit can be in several. An order stands until it is done or replaced.
 """
 
+import warnings
+
 import numpy as np
+from numba import NumbaExperimentalFeatureWarning
 
 from ...bits import members
 from ...kernel import Record, inline, int64
@@ -14,6 +17,9 @@ from ..state import WAIT as CARRY_ON
 from ..state import hold as defend
 
 __all__ = ["ATTACK", "CARRY_ON", "DEFEND", "MOVE", "ORDERS", "attack", "defend", "move"]
+
+# These records begin with the engine's fields, so Numba may hand them to kernels compiled for those, and says so.
+warnings.filterwarnings("ignore", ".*Record.* has been considered a subtype", NumbaExperimentalFeatureWarning)
 
 ATTACK_MOVE = ATTACK + 1
 NOBODY = -1
