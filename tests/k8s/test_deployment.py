@@ -96,7 +96,10 @@ def killed(kubelet, run_folder, client):
     for victim in (first.cluster.head, first.submitter, first.mlflow, first.postgres):
         victim.kill()
     assert not (run_folder / "result.json").exists()
-    assert not any(pod.passes("livenessProbe") for pod in (first.cluster.head, first.mlflow, first.postgres))
+    # A sandbox's processes outlive it by a moment.
+    wait_until(
+        lambda: not any(pod.passes("livenessProbe") for pod in (first.cluster.head, first.mlflow, first.postgres))
+    )
     return first, stored_parts(run_folder), logged
 
 
