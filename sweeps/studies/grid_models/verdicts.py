@@ -55,7 +55,7 @@ def _claims(marks: Marks) -> Findings:
     for weather in WEATHERS:
         naive, figures[weather] = marks.best(NAIVES, weather), {}
         models = [grid(size, count) for size in sizes for count in counts]
-        # Each claim says that the second has the lower penalty or, where it is False, that it has not.
+        # Each claim says that the second has the lower penalty or, where it is False, the higher.
         claims = {
             "finer grids help": (grid(sizes[0], states), usual, True),
             "but only up to a point": (usual, grid(sizes[-1], states), False),
@@ -64,15 +64,17 @@ def _claims(marks: Marks) -> Findings:
         }
         for claim, (first, second, lower) in claims.items():
             gain = _gain(marks, first, second, weather)
-            holds = _is_clear(gain) == lower
-            rows.append([weather, claim, "holds" if holds else "fails", f"{first} to {second}", gain.text("+.2f")])
+            better, worse = _is_clear(gain), _is_clear(_gain(marks, second, first, weather))
+            holds = better if lower else worse
+            verdict = "holds" if holds else "fails" if better or worse else "undecided"
+            rows.append([weather, claim, verdict, f"{first} to {second}", gain.text("+.2f")])
             figures[weather][claim] = {"holds": holds, "gain": asdict(gain)}
         wins = sum(_is_clear(_gain(marks, naive, model, weather)) for model in models)
         verdict = "holds" if wins == len(models) else "fails"
         rows.append([weather, "all models do", verdict, f"{wins} of {len(models)} do", ""])
         figures[weather]["all models do"] = {"holds": wins == len(models), "models": len(models), "better": wins}
     header = ["", "the paper finds", "here", "from", "penalty saved"]
-    caption = "Differences on the same matches. One counts if its 95% interval lies above zero."
+    caption = "Differences on the same matches. One counts if its 95% interval leaves out zero."
     blocks: list[Block] = [Table("The paper's findings", header, rows, caption, text_columns=4)]
     return Findings(blocks, {"findings": figures})
 
