@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 
-.PHONY: demo test lint format signatures models bounds-test install-test cluster-test k8s-test gpu-test
+.PHONY: demo test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -32,8 +32,14 @@ install-test: $(INSTALLED)
 	.ci/install-test
 
 # The tests get a network with no route out, and nothing that they start outlives them. The shell reaps orphans.
+ON_NODES = unshare --map-root-user --net --pid --mount-proc --kill-child \
+	sh -c '$(BIN)/pytest -rP --show-capture=stdout $(1); exit $$?'
+
 cluster-test: $(INSTALLED)
-	unshare --map-root-user --net --pid --mount-proc --kill-child sh -c '$(BIN)/pytest -rP --show-capture=stdout tests/nodes; exit $$?'
+	$(call ON_NODES,tests/nodes --ignore tests/nodes/test_driver_cost.py)
+
+driver-cost: $(INSTALLED)
+	$(call ON_NODES,tests/nodes/test_driver_cost.py)
 
 k8s-test: $(INSTALLED) $(K8S_TOOLS)/installed
 	.ci/k8s-test
