@@ -5,7 +5,7 @@ from ..agent import Agent
 from ..benchmark import Benchmark, match_benchmark
 from . import benchmark
 from .counter import COUNTER_MEMORY, CounterParameters, counter, guesses
-from .experience import SHIPPED, pinned_experience
+from .experience import SHIPPED
 from .strategies import PLAN, StrategyParameters, SwitcherParameters, coded, fixed, switcher
 
 
@@ -33,10 +33,10 @@ AGENTS = [
         counter,
         CounterParameters,
         COUNTER_MEMORY.itemsize,
-        data=lambda parameters: parameters.fit(pinned_experience(parameters.model)),
+        data=CounterParameters.data,
         models=SHIPPED,
         overlay=guesses,
-        check=lambda parameters, scenario: pinned_experience(parameters.model).check(scenario),
+        check=CounterParameters.check,
     ),
 ]
 

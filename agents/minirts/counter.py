@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from ...sim.bits import count, has, members
-from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
+from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES, MiniScenario
 from ...sim.grid.minirts.state import CYCLES_PER_SECOND, MAX_LANES, NOBODY, facing, move
 from ...sim.grid.state import MAX_SIZE, NEVER, unit_type
 from ...sim.kernel import Record, inline, int64, kernel
 from ...sim.match import Bytes, Params
 from ...sim.scene import Piece
 from .answers import ATTACKING, DEFENDING, UNIDENTIFIED
+from .experience import pinned_experience
 from .identifiers import IDENTIFIER_MEMORY, Identifier, identify
 from .motion_filter import look_cycles
 from .strategies import PLAN, follow, nearest_enemy
@@ -26,7 +27,7 @@ _SIGN_RADIUS = 1.5
 
 
 class CounterParameters(Identifier):
-    model: str = "default"
+    model: str = Field(default="default", min_length=1)
     """The shipped one, or what `tiltyard learn` has made."""
     scouts: int = Field(default=3, ge=0, le=MAX_LANES)
     """Under fog, this many lanes get a unit that watches the enemy's post."""
@@ -40,6 +41,14 @@ class CounterParameters(Identifier):
     """The same for an attack."""
     odds: float = Field(default=1.2, ge=1, le=4)
     """Once its main body outnumbers all that is left of the enemy by this factor, it attacks whatever it identifies."""
+
+    def data(self) -> bytes:
+        return self.fit(pinned_experience(self.model))
+
+    def check(self, scenario: MiniScenario) -> None:
+        # The naive identifier takes its zones from the scenario, and nothing from the model.
+        if self.identifier != "naive":
+            pinned_experience(self.model).check(scenario, moves=self.identifier == "filter")
 
 
 _PARAMS = CounterParameters.dtype()

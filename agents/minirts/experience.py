@@ -14,7 +14,7 @@ from ...sim.errors import InputError
 from ...sim.grid.minirts.scenario import MiniScenario
 from ...sim.grid.state import MAX_UNITS
 from ..model_files import SavedModel, load_model, shipped_models
-from .motion_filter import no_moves
+from .motion_filter import look_cycles, no_moves
 
 SHIPPED = shipped_models(Path(__file__).with_name("models"))
 _KIND = "strategy"
@@ -51,9 +51,12 @@ class Experience:
         """Bytes, unpacked."""
         return int(self.moves.nbytes + sum(values.nbytes for values in vars(self.sightings).values()))
 
-    def check(self, scenario: MiniScenario) -> None:
-        """Units and fog may differ from those that it was learned with, but not what the strategies are."""
-        own, given = _field(self.scenario), _field(scenario)
+    def check(self, scenario: MiniScenario, *, moves: bool = True) -> None:
+        """Units and fog may differ from those that it was learned with, but not what the strategies are.
+
+        Its `moves` also need looks as far apart. Its sightings, being single moments, do not.
+        """
+        own, given = _field(self.scenario, moves), _field(scenario, moves)
         if differing := [name for name in own if own[name] != given[name]]:
             raise InputError(
                 f"the model was learned with other {' and '.join(differing)} than this scenario has. "
@@ -68,12 +71,13 @@ class Experience:
         return SavedModel(_KIND, arrays).to_bytes()
 
 
-def _field(scenario: MiniScenario) -> dict[str, Any]:
+def _field(scenario: MiniScenario, moves: bool) -> dict[str, Any]:
     world = scenario.world()
     return {
         "map dimensions": (world.width, world.height),
         "lanes": [*scenario.lanes.items()],
         "strategies": [(name, strategy.attack, strategy.defend) for name, strategy in scenario.strategies.items()],
+        "cycles between looks": moves and look_cycles.py_func(world),  # type: ignore[attr-defined]
     }
 
 

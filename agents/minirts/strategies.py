@@ -22,11 +22,7 @@ PLAN = np.dtype(
         ("strategy", "i8"),
         ("until", "i8"),  # the cycle at which `switcher` changes
         ("groups", "i8", MAX_LANES),
-        (
-            "legs",
-            "i8",
-            MAX_LANES,
-        ),  # the point of its route that a group is bound for; past the last is the enemy's base
+        ("legs", "i8", MAX_LANES),  # the point of its route that a group is bound for, or past the last, the base
         ("alarmed", "i8", MAX_LANES),
     ],
     align=True,

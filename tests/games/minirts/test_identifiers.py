@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.naive_bayes import CategoricalNB
+from support import ROOT
 
+from tiltyard.agents.agent import player
 from tiltyard.agents.minirts.answers import ATTACKING, DEFENDING, UNIDENTIFIED, penalties
 from tiltyard.agents.minirts.experience import Experience, Sightings, load_experience
 from tiltyard.agents.minirts.identifiers import IDENTIFIER_MEMORY, Identifier, identify
@@ -16,6 +18,7 @@ from tiltyard.sim.errors import InputError
 from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.state import STATE
 from tiltyard.sim.match import new_record
+from tiltyard.sweeps.spec import venue
 from tiltyard.sweeps.studies.grid_models.marking import delays
 
 SHIPPED = load_experience()
@@ -160,3 +163,28 @@ def test_a_model_with_impossible_content_is_refused(change, message, tmp_path):
     path.write_bytes(SavedModel(saved.kind, {**saved.arrays, **change}).to_bytes())
     with pytest.raises(InputError, match=message):
         load_experience(path)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "refused", "difference"),
+    [
+        ("fog(decision_cycles=2)", [], ""),
+        ("fog(decision_cycles=3)", ["filter"], "cycles between looks"),
+        ("fog(decision_cycles=12)", ["filter"], "cycles between looks"),
+        ("examples/pincer.yaml", ["filter", "grid"], "lanes and strategies"),
+    ],
+)
+def test_counter_is_refused_where_what_it_reads_of_its_model_does_not_fit(scenario, refused, difference):
+    place, errors = venue(GAME, scenario, ROOT), {}
+    for identifier in Identifier.choices("identifier"):
+        try:
+            player("minirts", f"counter(identifier={identifier})").check(place.scenario)
+        except InputError as error:
+            errors[identifier] = str(error)
+    assert [*errors] == refused
+    assert all(f"learned with other {difference} than" in message for message in errors.values())
+
+
+def test_counter_needs_the_name_of_a_model():
+    with pytest.raises(InputError, match="counter: model: String should have at least 1 character"):
+        player("minirts", 'counter(model="")')

@@ -14,6 +14,7 @@ def test_a_users_strategies_are_learned_trained_further_and_countered(tiltyard, 
     assert "unknown strategy 'pincer'" in tiltyard(*contest, "--agent", "switcher").err
     refusal = tiltyard(*contest, "--scenario", PINCER, "--agent", "counter")
     assert (refusal.status, "learned with other lanes and strategies" in refusal.err) == (2, True)
+    assert "between looks" in tiltyard("learn", "--scenario", "open(decision_cycles=12)", "--model", "default").err
 
     learn = ("learn", "--scenario", PINCER, "--workers", 1, "--json")
     first = tiltyard(*learn, "--matches", 60).json
