@@ -44,9 +44,9 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def format_call(name: str, arguments: Mapping[str, Any]) -> str:
-    written = ", ".join(f"{key}={_format_value(value)}" for key, value in arguments.items())
+    written = ", ".join(f"{key}={format_value(value)}" for key, value in arguments.items())
     return f"{name}({written})" if arguments else name
 
 
-def _format_value(value: Any) -> str:
+def format_value(value: Any) -> str:
     return value if isinstance(value, str) and _BARE_WORD.fullmatch(value) else json.dumps(value, ensure_ascii=False)

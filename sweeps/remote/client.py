@@ -1,6 +1,7 @@
 """The caller's side: send a job to the head, follow it, and bring its folder back."""
 
 import json
+import re
 import shlex
 import tempfile
 import uuid
@@ -15,6 +16,7 @@ from ...cluster import ClusterError
 from ...cluster.head import MAX_UPLOAD_BYTES, Head
 from ...cluster.worker import source_digests
 from ...sim.errors import InputError
+from ...sim.notation import format_value
 from ..copying import copy_run, refuse_namesake
 from ..files import to_yaml
 from ..options import Settings
@@ -116,9 +118,7 @@ class Remote:
             console.print(f"From this machine, that is: {self._command('resume', name)}")
         with self._advising(f"The run is finished. To get its folder: {self._command('fetch', name)}"):
             run = self.fetch(name)
-        # Results name files in the run's folder, such as the best agent's.
-        there, here = (json.dumps(str(folder))[1:-1] for folder in (done["result"]["folder"], run.folder))
-        done = json.loads(json.dumps(done).replace(there, here))
+        done = _relocated(done, done["result"]["folder"], str(run.folder))
         kind = get_type_hints(getattr(import_module("..", __package__), done["job"]))["return"]
         return kind.model_validate({**done["result"], "summary": decode_summary(done["summary"])})
 
@@ -156,3 +156,17 @@ class Remote:
         except BaseException as error:
             error.add_note(advice)
             raise
+
+
+def _relocated(reply: Any, there: str, here: str) -> Any:
+    """A result names files in its run's folder, such as a model, and also writes them as agents' parameters."""
+
+    def escaped(text: str) -> str:
+        return json.dumps(text)[1:-1]
+
+    def moved(found: re.Match[str]) -> str:
+        path = here + found["file"]
+        return escaped(f"={format_value(path)}" if found["parameter"] else path)
+
+    pattern = rf"(?P<parameter>=?){re.escape(escaped(there))}(?P<file>[\w./-]*)"
+    return json.loads(re.sub(pattern, moved, json.dumps(reply)))

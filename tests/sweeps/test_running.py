@@ -5,6 +5,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,9 +14,14 @@ from hypothesis import strategies as st
 from support import match_log, wait_until
 
 from tiltyard import sweeps
+from tiltyard.agents.minirts.experience import load_experience
+from tiltyard.sim.notation import parse_call
 from tiltyard.sweeps import counting
 from tiltyard.sweeps.credentials import without_password
-from tiltyard.sweeps.remote.messages import decode_summary, encode_summary
+from tiltyard.sweeps.jobs import learn
+from tiltyard.sweeps.options import Settings
+from tiltyard.sweeps.remote import client
+from tiltyard.sweeps.remote.messages import REPLY_MARK, decode_summary, encode_summary
 from tiltyard.sweeps.run import read_run
 from tiltyard.sweeps.tracking import Entry, Tracker
 
@@ -64,6 +70,19 @@ def test_a_result_and_its_summary_survive_the_way_from_the_head(home):
     arrived = type(result).model_validate({**result.model_dump(mode="json"), "summary": summary})
     assert arrived.model_dump() == result.model_dump()
     assert [[*map(str, row)] for row in summary[0].rows] == [[*map(str, row)] for row in result.summary[0].rows]
+
+
+@pytest.mark.parametrize("user", ["ann", "Lee, Ann"])
+def test_a_model_from_the_head_is_named_by_its_fetched_copy(tmp_path, monkeypatch, user):
+    there, here = Path("/home/ray/tiltyard-runs/runs/far"), tmp_path / user / "runs/far"
+    made = learn._result(load_experience(), there / "model.npz").model_copy(update={"folder": there})
+    reply = {"job": "learn", "result": made.model_dump(mode="json"), "summary": encode_summary(made.summary)}
+    head = SimpleNamespace(address="", find=lambda _: "job", follow=lambda _: [REPLY_MARK + json.dumps(reply)])
+    monkeypatch.setattr(client, "Head", lambda _: head)
+    monkeypatch.setattr(client.Remote, "fetch", lambda *_: SimpleNamespace(folder=here))
+    result = client.Remote(Settings(home=tmp_path / user)).resume("far")
+    assert (result.folder, result.model) == (here, here / "model.npz")
+    assert parse_call(result.summary[-1].text.partition(": ")[2]) == ("counter", {"model": str(result.model)})
 
 
 def test_the_runtime_environment_is_kept_and_only_its_packages_may_change(home):
