@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import TypeAlias
 
@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from ...agents.skirmish.positions import draw_positions, label_all
 from ...agents.skirmish.rollouts import ARENA, SCRIPTS
-from ...cluster import CPU, GPU
+from ...cluster import CPU, GPU, ClusterError
 from ...sim.dice import match_seeds, seed_stream
 from ...sim.errors import InputError
 from ...sim.gpu.device import count_gpus
 from ...sim.grid.state import STATE, WORLD
 from ...sim.kernel import Record, compile_lock
-from ...sim.match import Film, new_record
+from ...sim.match import FORFEIT, NOBODY, Film, new_record
 from ..batch import Fixture, WarmUp
 from ..files import write_whole
 from ..guard import IncidentError, Referee
 from ..job import Job
+from ..match_log import ILLEGAL
 from ..progress import progress_bar
 from ..spec import Entrant, Venue, entrant
 from ..tabletop import Matchup
@@ -73,10 +74,18 @@ class Labelling:
 
     def _film(self, seed: int, key: int) -> Film:
         seated = [self.entrants[place % len(self.entrants)] for place in divmod(key, 2**31)]
+        matchup = Matchup(self.venue, (seated[0].player, seated[1].player))
         try:
-            return Referee(self.spec.timeout).record(Matchup(self.venue, (seated[0].player, seated[1].player)), seed)
+            film = Referee(self.spec.timeout).record(matchup, seed)
         except IncidentError as error:
-            raise InputError(f"{seated[error.side].label} failed on {self.venue.label}. {error.reason}") from None
+            side, reason = error.side, error.reason
+            if side == NOBODY or matchup.players[side].built_in:
+                raise ClusterError(f"the process that plays users' agents failed. {reason}") from None
+        else:
+            if film.final["ended"] != FORFEIT:
+                return film
+            side, reason = int(film.final["score"]), ILLEGAL  # side 0 scores when side 1 forfeits
+        raise InputError(f"{seated[side].label} failed on {self.venue.label} as side {side}. {reason}")
 
     def _label(self, worlds: Record, keys: Integers, match_of: Integers, states: Record) -> NDArray[np.float32]:
         pairings = list(product(map(SCRIPTS.index, self.spec.scripts), repeat=2))
@@ -103,6 +112,14 @@ class _Ready:
             self.sample()
 
 
+def _attempt(labelling: Labelling) -> bytes | InputError:
+    """Raised in a worker, an agent's fault would reach the user as the cluster's, at the foot of Ray's traceback."""
+    try:
+        return labelling()
+    except InputError as error:
+        return error
+
+
 def generate(job: Job, spec: TrainSpec, venues: Sequence[Venue], entrants: Sequence[Entrant]) -> None:
     """Write the parts that the run's folder lacks. Each follows from the spec alone."""
     size = math.ceil(_ROLLOUTS_PER_PART / (spec.moments * spec.variants * len(spec.scripts) ** 2 * spec.rollouts))
@@ -120,10 +137,12 @@ def generate(job: Job, spec: TrainSpec, venues: Sequence[Venue], entrants: Seque
     fixtures = [Fixture(venues[0], one, one, spec.seed, PURPOSE) for one in entrants]
     sample = Labelling(plain, venues[0], [entrant(spec.game, SCRIPTS[0])], range(1), job.use_gpus)
     ready = _Ready(WarmUp(fixtures, job.copies), sample)
-    results = job.pool.map([parts[path] for path in missing], ready, GPU if job.use_gpus else CPU)
+    results = job.pool.map([partial(_attempt, parts[path]) for path in missing], ready, GPU if job.use_gpus else CPU)
     title = "Labelling on GPUs" if job.use_gpus else "Labelling"
     with progress_bar(title, sum(len(parts[path].matches) for path in missing), "matches") as show:
         done = 0
         for parquet, path in zip(results, missing, strict=True):
+            if isinstance(parquet, InputError):
+                raise parquet
             write_whole(path, parquet)
             show(done := done + len(parts[path].matches))

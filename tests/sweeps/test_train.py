@@ -97,6 +97,17 @@ def test_a_scenario_without_positions_is_named(home):
         sweeps.train(TINY | {"scenarios": ["3v2", "3v2(time_limit=1)"], "matches": 10})
 
 
+@pytest.mark.parametrize(("agent", "cause"), [("raises", "ValueError: at tick"), ("illegal", "an illegal order")])
+def test_an_agent_that_fails_is_named_with_the_cause(tiltyard, home, agent, cause):
+    agents = [{"name": "mine", "agent": f"{ROOT}/tests/sweeps/bots/faulty.py:{agent}"}, "attack-nearest"]
+    Path("spec.yaml").write_text(json.dumps(TINY | {"agents": agents}))
+    outcome = tiltyard("train", "spec.yaml", "--workers", 1)
+    assert outcome.status == 2, outcome.err
+    assert "error: mine failed on 3v2 as side " in outcome.err
+    assert cause in outcome.err
+    assert "generation.py" not in outcome.err
+
+
 def test_rprop_fits_the_papers_net_until_it_stops_gaining(home):
     result = sweeps.train(TINY | {"kind": "paper", "optimiser": "rprop", "epochs": 500, "patience": 3})
     client = open_client(home)
