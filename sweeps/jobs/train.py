@@ -3,6 +3,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ...agents.model_files import FILE_NAME, SavedModel
+from ...sim.kernel import Record
 from ...sim.notation import format_call
 from ..files import write_whole
 from ..job import Job, start_job
@@ -15,7 +16,7 @@ from ..round_robin import RoundRobin
 from ..run import all_but
 from ..spec import AgentEntry, Entrant, Spec, SpecSource, Venue, entrant
 from ..stats.intervals import mean_of, score_of
-from ..training.accuracy import measure_accuracy
+from ..training.accuracy import Accuracy, measure_accuracy
 from ..training.examples import choose_neighbours, load_examples
 from ..training.generation import generate
 from ..training.registry import MODEL_FOLDER, register
@@ -58,14 +59,18 @@ def train(
     if _LABEL in (opponent.label for opponent in opponents):
         raise source.document.error(f"the name {_LABEL!r} is kept for what this job trains.", "opponents")
     venues = source.venues(played, given.scenarios)
+    worlds = {venue.label: venue.scenario.world() for venue in venues}
     with source.blaming("matches"):
-        given.check_size(venues)
+        given.check_size(worlds.values())
     named: dict[str, Sequence[Entrant | Venue]] = {"agents": entrants, "opponents": opponents, "scenarios": venues}
     resolved = given.model_dump(mode="json") | {key: [one.resolved() for one in some] for key, some in named.items()}
     with start_job("train", resolved, options, played, source.copies, all_but("pairs")) as job:
         generate(job, given, venues, entrants)
-        model, curves = _learn(job, given, venues, use_gpu=options.get("device") != "cpu")
-        result = _try_out(job, given, venues, opponents, model, curves)
+        model, curves = _learn(job, given, worlds, use_gpu=options.get("device") != "cpu")
+        accuracy = measure_accuracy(job.run, [*worlds.values()], model)
+        params, trained = _keep(job, given, model)
+        gauntlet = RoundRobin([trained, *opponents], venues, given.pairs, given.seed, {_LABEL})
+        result = _try_out(job, given, gauntlet, params, accuracy, curves)
         if result.mlflow_run_id and given.registered_as:
             result.model_uri = register(job.run, result.mlflow_run_id, given.registered_as, curves)
         if result.model_uri:
@@ -74,9 +79,9 @@ def train(
 
 
 def _learn(
-    job: Job, given: TrainSpec, venues: Sequence[Venue], use_gpu: bool
+    job: Job, given: TrainSpec, worlds: Mapping[str, Record], use_gpu: bool
 ) -> tuple[SavedModel, dict[str, list[float]]]:
-    training, validation = load_examples(job.run, venues, given.kind)
+    training, validation = load_examples(job.run, worlds, given.kind)
     if given.kind == "knn":
         return choose_neighbours(training, given.examples, given.seed), {}
     from ..training.fitting import fit
@@ -84,29 +89,32 @@ def _learn(
     return fit(job.run, given, training, validation, use_gpu)
 
 
-def _try_out(
-    job: Job,
-    given: TrainSpec,
-    venues: Sequence[Venue],
-    opponents: Sequence[Entrant],
-    model: SavedModel,
-    curves: Mapping[str, Sequence[float]],
-) -> TrainResult:
+def _keep(job: Job, given: TrainSpec, model: SavedModel) -> tuple[dict[str, str], Entrant]:
+    """Write the model to the run. Returns the parameters with which `tree` plays it, and that player."""
     path = job.run.folder / MODEL_FOLDER / FILE_NAME
     # Matches already stored were played by these very bytes.
     if not path.exists():
         write_whole(path, model.to_bytes())
-    accuracy = measure_accuracy(job.run, [venue.scenario.world() for venue in venues], model)
     params = {"rater": "knn" if given.kind == "knn" else "net", "model": str(path)}
     trained = entrant(given.game, AgentEntry(name=_LABEL, agent="tree", params=params))
     assert trained.copy
     trained.copy.write(job.run.folder)
     job.copies.append(trained.copy)
-    gauntlet = RoundRobin([trained, *opponents], venues, given.pairs, given.seed, {_LABEL})
+    return params, trained
+
+
+def _try_out(
+    job: Job,
+    given: TrainSpec,
+    gauntlet: RoundRobin,
+    params: Mapping[str, str],
+    accuracy: Accuracy,
+    curves: Mapping[str, Sequence[float]],
+) -> TrainResult:
     board = gauntlet.play(job.schedule)
     rmse = {name: error.value for name, error in accuracy.rmse().items()}
     epochs = len(curves.get("training", ()))
-    result = TrainResult(**dict(board), model=str(path), positions=accuracy.positions, rmse=rmse, epochs=epochs)
+    result = TrainResult(**dict(board), model=params["model"], positions=accuracy.positions, rmse=rmse, epochs=epochs)
     calibration = Plot("Calibration", accuracy.draw_calibration, "Held-out positions in twenty bins.", (9, 3.2))
     job.run.write("calibration.png", picture(calibration, "png"))
     plots: list[Block] = [calibration, *[Plot("Learning curves", partial(_draw_curves, curves))] * bool(curves)]
@@ -115,8 +123,9 @@ def _try_out(
         accuracy.table(),
         Text(f"To play it: {format_call('tree', params)}"),
     ]
+    scenarios = ", ".join(venue.label for venue in gauntlet.venues)
     subtitle = (
-        f"A {given.kind} model from {result.positions:,} positions on {', '.join(venue.label for venue in venues)}, "
+        f"A {given.kind} model from {result.positions:,} positions on {scenarios}, "
         f"from seed {given.seed}. Its gauntlet has {given.pairs:,} side-swapped pairs for each opponent and scenario."
     )
     players = {one.label: str(one.player) for one in gauntlet.entrants}

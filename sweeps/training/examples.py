@@ -1,11 +1,9 @@
 """The stored positions as the inputs of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...agents.model_files import SavedModel
 from ...agents.skirmish import threat
@@ -13,12 +11,10 @@ from ...agents.skirmish.inputs import army_sizes, relational_inputs, threat_inpu
 from ...agents.skirmish.raters import TILES
 from ...agents.skirmish.relational_net import Floats
 from ...sim.errors import InputError
+from ...sim.kernel import Record
 from ..run import Run
-from ..spec import Venue
-from .position_log import TEST, TRAINING, VALIDATION, read_parts
+from .position_log import TEST, TRAINING, VALIDATION, Integers, read_parts
 from .settings import Kind
-
-Integers: TypeAlias = NDArray[np.int64]
 
 
 def _runs(starts: Integers, lengths: Integers) -> Integers:
@@ -67,12 +63,12 @@ class Examples:
         return Batch(units, self._sizes[positions], self.labels[positions], first_variant)
 
 
-def load_examples(run: Run, venues: Sequence[Venue], kind: Kind) -> tuple[Examples, Examples]:
-    """For training and for validation."""
+def load_examples(run: Run, worlds: Mapping[str, Record], kind: Kind) -> tuple[Examples, Examples]:
+    """For training and for validation. `worlds` are by their scenarios' labels."""
     describe = relational_inputs if kind == "relational" else threat_inputs
     splits: dict[int, list[tuple[Floats, Integers, Floats, Integers]]] = {TRAINING: [], VALIDATION: []}
-    for number, venue in enumerate(venues):
-        world, empty = venue.scenario.world(), {TRAINING, VALIDATION, TEST}
+    for number, (label, world) in enumerate(worlds.items()):
+        empty = {TRAINING, VALIDATION, TEST}
         for part in read_parts(run, number):
             empty -= set(part.splits.tolist())
             for split, found in splits.items():
@@ -80,7 +76,7 @@ def load_examples(run: Run, venues: Sequence[Venue], kind: Kind) -> tuple[Exampl
                 _, variants = np.unique(some.match << 16 | some.moment, return_counts=True)
                 found.append((describe(some.states, world), army_sizes(some.states), some.label, variants))
         if empty:
-            raise InputError(f"scenarios: the matches on {venue.label} are over too soon to hold positions.")
+            raise InputError(f"scenarios: the matches on {label} are over too soon to hold positions.")
     return Examples(splits[TRAINING]), Examples(splits[VALIDATION])
 
 

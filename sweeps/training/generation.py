@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,13 +26,11 @@ from ..match_log import ILLEGAL
 from ..progress import progress_bar
 from ..spec import Entrant, Venue, entrant
 from ..tabletop import Matchup
-from .position_log import Labelled, encode, part_path
+from .position_log import Integers, Labelled, encode, part_path
 from .settings import TrainSpec
 
 PURPOSE = "train"
 _ROLLOUTS_PER_PART = 60_000  # under a second of one core
-
-Integers: TypeAlias = NDArray[np.int64]
 
 
 @cache

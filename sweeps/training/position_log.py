@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,17 +17,19 @@ from ..run import Run
 TRAINING, VALIDATION, TEST = range(3)
 _FOLD = 10  # of so many matches, one is for validation and one for the test
 
+Integers: TypeAlias = NDArray[np.int64]
+
 
 @dataclass(frozen=True)
 class Labelled:
-    match: NDArray[np.int64]
-    moment: NDArray[np.int64]  # variants of one moment are rivals in a search
+    match: Integers
+    moment: Integers  # variants of one moment are rivals in a search
     states: Record
     label: NDArray[np.float32]  # side 0's mean margin over the rollouts
     noise: NDArray[np.float32]  # the label's standard error
 
     @property
-    def splits(self) -> NDArray[np.int64]:
+    def splits(self) -> Integers:
         """Positions of one match are alike, so they all go to one split."""
         return np.maximum(self.match % _FOLD - (_FOLD - 1 - TEST), TRAINING)
 
@@ -39,7 +42,7 @@ def part_path(run: Run, scenario: int, first_match: int) -> Path:
     return run.folder / "positions" / f"part-{scenario:03}-{first_match:08}.parquet"
 
 
-def encode(positions: Labelled, scenario: str, seeds: NDArray[np.int64]) -> bytes:
+def encode(positions: Labelled, scenario: str, seeds: Integers) -> bytes:
     columns = {"scenario": pa.repeat(scenario, len(seeds)), "seed": seeds}
     columns |= {name: values for name, values in vars(positions).items() if name != "states"}
     for name in STATE.names or ():

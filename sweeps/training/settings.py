@@ -1,6 +1,6 @@
 """The spec of `tiltyard train`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field
@@ -8,8 +8,9 @@ from pydantic import Field
 from ...agents.skirmish.raters import MAX_EXAMPLES, NEIGHBOURS
 from ...sim.documents import Model
 from ...sim.errors import InputError
+from ...sim.kernel import Record
 from ..runtime_env import RuntimeEnv
-from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Timeout, Venue
+from ..spec import USUAL_TIMEOUT, Agents, OneOrMore, Pairs, Scenarios, Seed, Timeout
 
 MAX_UNITS_HELD = 40_000_000  # in memory, at about 200 bytes each
 USUAL_AGENTS = ("attack-nearest", "attack-move", "focus-fire", "tree", "stand-ground", "random")
@@ -46,8 +47,7 @@ class TrainSpec(Model):
     timeout: Timeout = USUAL_TIMEOUT
     runtime_env: RuntimeEnv = None
 
-    def check_size(self, venues: Sequence[Venue]) -> None:
-        worlds = [venue.scenario.world() for venue in venues]
+    def check_size(self, worlds: Iterable[Record]) -> None:
         armies = sum(int(world.army_size.sum() or 2 * world.max_units) for world in worlds)
         if (units := self.matches * self.moments * self.variants * armies) > MAX_UNITS_HELD:
             raise InputError(f"the positions would hold up to {units:,} units, over the limit of {MAX_UNITS_HELD:,}.")
