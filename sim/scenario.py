@@ -2,9 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any, Self
 
-from .documents import Document, Model
+from .documents import Document, Model, read_document
 from .kernel import Record
 
 
@@ -35,6 +37,19 @@ class Scenario(Model):
             top, *below = cls.locate(key, document.values)
             document = document.updated({top: _replaced(document.values.get(top), below, value)})
         return document.validate(cls)
+
+
+@cache
+def standard_values(path: Path) -> dict[str, Any]:
+    """A shipped file that scenarios inherit from. All callers share the result."""
+    return dict(read_document(path).values)
+
+
+def merged(values: Any, changes: Any) -> Any:
+    """`changes` laid over `values`. What is not a mapping is passed on, for validation to refuse."""
+    if not (isinstance(values, dict) and isinstance(changes, dict)):
+        return changes
+    return values | {key: merged(values.get(key), value) for key, value in changes.items()}
 
 
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

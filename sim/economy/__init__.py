@@ -5,9 +5,9 @@ import re
 from ..documents import Document
 from ..game import Game
 from ..notation import parse_call
-from ..scenario import Scenario
+from ..scenario import Scenario, standard_values
 from . import rules
-from .scenario import RACE_FILES, EconomyScenario, built_in
+from .scenario import RACE_FILES, EconomyScenario
 
 _TIMED = re.compile(rf"({'|'.join(RACE_FILES)})-(\d+)")
 
@@ -17,7 +17,8 @@ class EconomyGame(Game):
         """`terran-800` is short for `terran(seconds=800)`."""
         name, overrides = parse_call(text)
         if timed := _TIMED.fullmatch(name):
-            return self.scenario.read(Document(built_in(timed[1]), text), {"seconds": timed[2], **overrides})
+            race = Document(standard_values(RACE_FILES[timed[1]]), text)
+            return self.scenario.read(race, {"seconds": timed[2], **overrides})
         return super().load_scenario(text)
 
 

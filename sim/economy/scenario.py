@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..documents import KeyedError, Location, read_document
+from ..documents import KeyedError, Location
 from ..errors import quoted, unknown
 from ..kernel import Record
-from ..scenario import Scenario
+from ..scenario import Scenario, merged, standard_values
 from .race import Count, Names, Race, Weapon
 from .state import MAX_ORDER
 from .world import lay_out
@@ -20,17 +19,6 @@ from .world import lay_out
 RACE_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))}
 ARMY_SECONDS = 1800  # the default deadline for a wanted army
 PIXELS_PER_TILE = 32
-
-
-@cache
-def built_in(race: str) -> dict[str, Any]:
-    return dict(read_document(RACE_FILES[race]).values)
-
-
-def _overlaid(old: Any, new: Any) -> Any:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return new
-    return old | {key: _overlaid(old.get(key), value) for key, value in new.items()}
 
 
 def _spell_out(order: Any) -> Any:
@@ -100,15 +88,14 @@ class EconomyScenario(Race, Scenario):
         if (parent := values.get("extends")) is not None:
             if not isinstance(parent, str) or parent not in RACE_FILES:
                 raise KeyedError(unknown("race", str(parent), RACE_FILES), "extends")
-            inherited = {key: value for key, value in built_in(parent).items() if key != "description"}
-            values = _overlaid(inherited, values)
+            race = standard_values(RACE_FILES[parent])
+            values = merged({key: value for key, value in race.items() if key != "description"}, values)
         actions = values["actions"] if isinstance(values.get("actions"), dict) else {}
         whole = [name for name, given in actions.items() if not isinstance(given, dict) or "by" in given]
         for name in actions:
             if name not in whole:
-                hint = "A new action needs `by` and `frames`." + " To change a built-in race, add `extends`." * (
-                    not parent
-                )
+                hint = "A new action needs `by` and `frames`."
+                hint += "" if parent else " To change a built-in race, add `extends`."
                 raise KeyedError(f"{unknown('action', name, whole)} {hint}", "actions", name)
         return {"objective": "time", "seconds": ARMY_SECONDS, **values} if values.get("army") else values
 

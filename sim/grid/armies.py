@@ -1,16 +1,15 @@
 """What the scenarios of all grid games share: unit types that a file may change, and armies on a text map."""
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from ..documents import KeyedError, Model, read_document
+from ..documents import KeyedError, Model
 from ..errors import unknown
 from ..kernel import Record
-from ..scenario import Scenario
+from ..scenario import Scenario, merged, standard_values
 from .state import MAX_SIZE, MAX_TYPES, MAX_UNITS
 
 GROUND, ROCK = ".", "#"
@@ -32,18 +31,6 @@ class Fighter(Model):
 
 
 Kind = TypeVar("Kind", bound=Fighter)
-
-
-@cache
-def standard_values(path: Path) -> dict[str, Any]:
-    return dict(read_document(path).values)
-
-
-def merged(values: Any, changes: Any) -> Any:
-    """`changes` laid over `values`. What is not a mapping is passed on, for validation to refuse."""
-    if not (isinstance(values, dict) and isinstance(changes, dict)):
-        return changes
-    return values | {key: merged(values.get(key), value) for key, value in changes.items()}
 
 
 class ArmyScenario(Scenario, Generic[Kind]):

@@ -10,7 +10,8 @@ from ...documents import KeyedError, Model
 from ...errors import unknown
 from ...kernel import Record
 from ...match import new_record
-from ..armies import ROCK, ArmyScenario, Cycles, Fighter, merged, standard_values
+from ...scenario import merged, standard_values
+from ..armies import ROCK, ArmyScenario, Cycles, Fighter
 from ..local_routes import LOOK
 from ..state import MAX_SIZE, length
 from .state import MAX_LANES, MAX_POINTS, MAX_SIGHT, MAX_STRATEGIES, WORLD

@@ -2,15 +2,15 @@
 
 from ...game import Atlas, Game
 from ..routes import chart_all
-from ..scenario import GridScenario
 from . import rules
+from .scenario import SkirmishScenario
 
 GAME = Game(
     name="skirmish",
     summary="Squads of up to 32 melee and ranged units on a tile map, after Wargus.",
     rules=rules,
     rules_version=1,
-    scenario=GridScenario,
+    scenario=SkirmishScenario,
     margin="situation value",
     default_scenarios=("7v7", "archer-ambush", "random"),
     default_agents=("attack-nearest", "attack-move", "focus-fire", "stand-ground", "random"),

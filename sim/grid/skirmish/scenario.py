@@ -5,12 +5,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ..documents import KeyedError
-from ..kernel import Record
-from ..match import new_record
-from .armies import Amount, ArmyScenario, Cycles, Fighter
-from .setup import home_width
-from .state import MAX_SIZE, MAX_UNITS, WORLD
+from ...documents import KeyedError
+from ...kernel import Record
+from ...match import new_record
+from ..armies import Amount, ArmyScenario, Cycles, Fighter
+from ..setup import home_width
+from ..state import MAX_SIZE, MAX_UNITS, WORLD
 
 _DRAWING_KEYS = ("width", "height", "rocks", "min_units", "max_units", "shares")
 
@@ -21,7 +21,7 @@ class UnitType(Fighter):
     priority: int = Field(ge=0, le=255)
 
 
-class GridScenario(ArmyScenario[UnitType]):
+class SkirmishScenario(ArmyScenario[UnitType]):
     standard_units = Path(__file__).with_name("units.yaml")
 
     time_limit: Cycles = 3600
