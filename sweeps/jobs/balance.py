@@ -16,6 +16,7 @@ from ..planning.rebalance import Rebalancing, read_freed
 from ..report.blocks import Block, Note, Table, Text
 from ..report.exports import to_csv
 from ..report.planning import attempts_plot, curves_plot, curves_table
+from ..report.standings import estimate_cell
 from ..run import all_but
 from ..runtime_env import RuntimeEnv
 from ..search.space import WrittenDimension
@@ -118,7 +119,7 @@ def balance(
         summary: list[Block] = [
             curves_table("Strength", list(chosen), given.seconds, strengths),
             curves_plot("Strength over time", list(chosen), given.seconds, strengths),
-            Text(f"Mean gap: {gap.text('.1%')}."),
+            Text(f"Mean gap: {estimate_cell(gap, '.1%')}."),
         ]
         rebalanced = _rebalance(job, given, rebalancing, survey, summary) if rebalancing.freed else None
         result = BalanceResult(**dict(curves), rebalanced=rebalanced, summary=summary)
@@ -176,7 +177,7 @@ def _rebalance(job: Job, given: BalanceSpec, problem: Rebalancing, survey: Surve
     job.run.write("best.yaml", to_yaml({"races": entries, **kept}))
 
     closed = gap.value <= given.tolerance
-    verdict = f"On new seeds the mean gap is {gap.text('.1%')}, after a summed change of {best.change:.0%}."
+    verdict = f"On new seeds the mean gap is {estimate_cell(gap, '.1%')}, after a summed change of {best.change:.0%}."
     summary += [
         Table("Smallest change" if closed else "Closest change", ["race", "value", "was", "is"], table, text_columns=2),
         curves_table("Strength after the change, on new seeds", labels, given.seconds, strengths),

@@ -20,10 +20,10 @@ class Estimate:
     low: float | None
     high: float | None
 
-    def text(self, form: str) -> str:
-        """For example `61.2% (58.0% to 64.3%)`, given `.1%`."""
-        interval = "" if self.low is None else f" ({self.low:{form}} to {self.high:{form}})"
-        return f"{self.value:{form}}{interval}"
+    @property
+    def half_width(self) -> float:
+        """Of an interval that is symmetric, such as a mean's; 0 if there is none."""
+        return 0.0 if self.high is None else self.high - self.value
 
 
 def wilson(score: float, games: float) -> Estimate:

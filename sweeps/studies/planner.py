@@ -1,5 +1,6 @@
 """Fayard, "Using a Planner to Balance Real Time Strategy Video Game": Table I and Figures III and IV."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from ..planning.conditions import scenario_of
 from ..planning.curves import Survey, average
 from ..report.blocks import Block, Cell, Note, Table
 from ..report.planning import amount, curves_plot, curves_table
+from ..report.standings import estimate_cell
 from ..spec import AgentEntry, entrant, venue
 from ..stats.intervals import wilson
 from ..stats.tally import Floats
@@ -37,6 +39,7 @@ TABLE_ONE = {
 }
 # Its best run for 1,200 s.
 PAPERS_ARMY = {"marine": 3, "firebat": 15, "vulture": 8, "siege-tank": 31, "factory": 3, "machine-shop": 3}
+FIGURES = {"terran": "Figure III: Terran", "protoss": "Figure IV: Protoss"}
 CURVE_SECONDS = range(200, 651, 50)
 # At its stated temperature the paper's annealer often keeps to its first fighter, so it is also run ten times as hot.
 AGENTS = ("paper-annealer", "paper-annealer(temperature=0.05)", "annealer")
@@ -61,40 +64,51 @@ def best_known() -> dict[str, Timing]:
 
 
 def run(job: Job, settings: Settings, seed: int) -> Findings:
-    def survey(agent: str, evaluations: int | None, races: list[str], seconds: list[int], purpose: str) -> Floats:
-        player = entrant(GAME.name, AgentEntry(agent=agent, params={"evaluations": evaluations} if evaluations else {}))
-        plan = Survey(job.schedule, player, seconds, seed, purpose, settings.runs)
-        return plan.strengths([venue(GAME, race) for race in races], f"{agent}, {purpose}")
+    def survey(evaluations: int | None, races: Sequence[str], seconds: Sequence[int], purpose: str) -> Floats:
+        """Shaped [agent, race, deadline, run]."""
+        params, found = {"evaluations": evaluations} if evaluations else {}, []
+        for agent in AGENTS:
+            player = entrant(GAME.name, AgentEntry(agent=agent, params=params))
+            plan = Survey(job.schedule, player, seconds, seed, purpose, settings.runs)
+            found.append(plan.strengths([venue(GAME, race) for race in races], f"{agent}, {purpose}"))
+        return np.stack(found)
 
-    races, drawn, seconds = list(RACE_FILES), ["terran", "protoss"], list(CURVE_SECONDS)
-    strengths = np.stack([survey(agent, settings.evaluations, races, list(TABLE_ONE), "table") for agent in AGENTS])
-    curves = np.stack([survey(agent, settings.curve_evaluations, drawn, seconds, "figures") for agent in AGENTS], 1)
+    return Findings.joined(
+        _table_one(survey(settings.evaluations, [*RACE_FILES], [*TABLE_ONE], "table"), settings.runs),
+        _figures(survey(settings.curve_evaluations, [*FIGURES], CURVE_SECONDS, "figures")),
+    )
+
+
+def _table_one(strengths: Floats, runs: int) -> Findings:
     records = best_known()
     rows = [
         _reliability(race, deadline, agent, strengths[:, place, column], records[f"{race}-{deadline}"])
-        for place, race in enumerate(races)
+        for place, race in enumerate(RACE_FILES)
         for column, deadline in enumerate(TABLE_ONE)
         for agent in AGENTS
     ]
     blocks: list[Block] = [
-        _table("Table I: Terran", [row for row in rows if row["race"] == "terran"], settings.runs),
-        _table("The other races", [row for row in rows if row["race"] != "terran"], settings.runs),
+        _table("Table I: Terran", [row for row in rows if row["race"] == "terran"], runs),
+        _table("The other races", [row for row in rows if row["race"] != "terran"], runs),
         _verdict_on_1348(records["terran-1200"]),
     ]
-    for title, runs in zip(("Figure III: Terran", "Figure IV: Protoss"), curves, strict=True):
+    metrics = {f"{row['race']}_{row['seconds']}_over_95": row["over_95"] for row in rows if row["agent"] == "annealer"}
+    return Findings(blocks, {"table": rows}, metrics)
+
+
+def _figures(strengths: Floats) -> Findings:
+    blocks: list[Block] = []
+    points = {}
+    for (race, title), by_agent in zip(FIGURES.items(), strengths.swapaxes(0, 1), strict=True):
         blocks += [
-            curves_plot(title, AGENTS, seconds, runs),
-            curves_table(f"{title}, in numbers", AGENTS, seconds, runs),
+            curves_plot(title, AGENTS, CURVE_SECONDS, by_agent),
+            curves_table(f"{title}, in numbers", AGENTS, CURVE_SECONDS, by_agent),
         ]
-    points = {
-        race: {
+        points[race] = {
             agent: {"best": runs.max(axis=1).tolist(), "average": average(runs).tolist()}
             for agent, runs in zip(AGENTS, by_agent, strict=True)
         }
-        for race, by_agent in zip(drawn, curves, strict=True)
-    }
-    metrics = {f"{row['race']}_{row['seconds']}_over_95": row["over_95"] for row in rows if row["agent"] == "annealer"}
-    return Findings(blocks, {"table": rows, "curve_seconds": seconds, "curves": points}, metrics)
+    return Findings(blocks, {"curve_seconds": [*CURVE_SECONDS], "curves": points})
 
 
 def _reliability(race: str, seconds: int, agent: str, by_agent: Floats, record: Timing) -> dict[str, Any]:
@@ -113,10 +127,6 @@ def _reliability(race: str, seconds: int, agent: str, by_agent: Floats, record: 
 
 
 def _table(title: str, rows: list[dict[str, Any]], runs: int) -> Table:
-    def share(value: float) -> Cell:
-        interval = wilson(value, runs)
-        return Cell(f"{value:.0%}", f"{interval.low:.0%} to {interval.high:.0%}")
-
     def spread(mean: float, deviation: float) -> list[str]:
         return [f"{mean:,.0f}", f"{deviation:.1f}", f"{deviation / (mean or 1):.1%}"]
 
@@ -127,8 +137,9 @@ def _table(title: str, rows: list[dict[str, Any]], runs: int) -> Table:
             best, over_95, over_90, mean, deviation = TABLE_ONE[row["seconds"]]
             shares = f"{over_95:.0%}", f"{over_90:.0%}"
             lines.append([scenario, "as published", amount(best), amount(best), *shares, *spread(mean, deviation)])
-        values = amount(row["best_known"]), amount(row["best"]), share(row["over_95"]), share(row["over_90"])
-        lines.append([scenario, row["agent"], *values, *spread(row["mean"], row["deviation"])])
+        values = amount(row["best_known"]), amount(row["best"])
+        over = [estimate_cell(wilson(row[key], runs), ".0%") for key in ("over_95", "over_90")]
+        lines.append([scenario, row["agent"], *values, *over, *spread(row["mean"], row["deviation"])])
     header = ["scenario", "search", "best known", "best", "runs over 95%", "over 90%", "mean", "deviation", "relative"]
     caption = f"{runs} runs each, with 95% intervals. The published shares are of the paper's own best."
     return Table(title, header, lines, caption, text_columns=2)

@@ -12,6 +12,7 @@ from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of
 from tiltyard.sweeps.stats.leaderboard import Known, rank
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.tally import Matches, tally
+from tiltyard.sweeps.studies import verdict
 
 NAMES = "ABCDEFGH"
 
@@ -182,3 +183,11 @@ def test_the_spread_between_scenarios_is_not_noise():
 def test_a_narrow_interval_is_not_printed_as_none():
     assert str(estimate_cell(Estimate(0, -0.02, 0.02), "+z.0f")) == "+0 (-0.02 to +0.02)"
     assert str(score_cell(Estimate(1, 0.9998, 1))) == "100.0% (99.98 to 100.00)"
+
+
+@pytest.mark.parametrize(
+    ("samples", "expected"),
+    [([9, 10], "holds"), ([1, 2], "undecided"), ([-9, -10], "fails"), ([1, 1], "holds"), ([0, 0], "undecided")],
+)
+def test_a_claim_is_decided_only_where_its_interval_leaves_out_zero(samples, expected):
+    assert verdict(mean_of(np.array(samples, float))) == expected

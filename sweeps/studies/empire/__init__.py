@@ -20,16 +20,11 @@ class Settings(Model):
 
 
 def run(job: Job, settings: Settings, seed: int) -> Findings:
-    parts = [
+    return Findings.joined(
         measure_effort(job, settings.depth, settings.positions, seed),
         compare_depths(job, settings.depth, settings.pairs, seed),
         compare_agents(job, settings.pairs, seed),
         play_examples(job, settings.pairs, seed),
-    ]
-    return Findings(
-        [block for part in parts for block in part.blocks],
-        {key: value for part in parts for key, value in part.figures.items()},
-        {key: value for part in parts for key, value in part.metrics.items()},
     )
 
 

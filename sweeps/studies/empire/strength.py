@@ -15,7 +15,7 @@ from ...report.standings import estimate_cell, score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import Estimate, score_of
 from ...stats.ratings import elo_of
-from .. import Findings
+from .. import Findings, play_fixtures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,14 +80,13 @@ def compare_agents(job: Job, pairs: int, seed: int) -> Findings:
 
 
 def _scores(job: Job, pairings: Sequence[tuple[str, str]], pairs: int, seed: int) -> list[Estimate]:
-    fixtures = [
-        Fixture(venue(GAME, "4v4"), entrant(GAME.name, agent), entrant(GAME.name, opponent), seed, PURPOSE)
+    place = venue(GAME, "4v4")
+    fixtures = {
+        (agent, opponent): Fixture(place, entrant(GAME.name, agent), entrant(GAME.name, opponent), seed, PURPOSE)
         for agent, opponent in pairings
-    ]
-    for fixture in fixtures:
-        job.schedule.add(fixture, range(pairs))
-    job.schedule.play_all()
-    return [score_of(job.schedule.log.for_first(fixture.series, "score", pairs)) for fixture in fixtures]
+    }
+    scores = play_fixtures(job, fixtures, pairs, "score")
+    return [score_of(scores[pairing]) for pairing in pairings]
 
 
 def _draw(ladders: dict[str, dict[int, Estimate]], figure: "Figure") -> None:

@@ -12,12 +12,7 @@ def _run(job: Job, settings: Settings, seed: int) -> Findings:
     learning, trained = learn_from_nothing(job, settings, seed)
     recognition, likeliest = recognise(job, settings, seed)
     transfer = learn_from_models(job, settings, seed, {unseen: trained[known] for unseen, known in likeliest.items()})
-    parts = [learning, recognition, transfer, compare_methods(job, settings, seed)]
-    return Findings(
-        [block for part in parts for block in part.blocks],
-        {key: value for part in parts for key, value in part.figures.items()},
-        {key: value for part in parts for key, value in part.metrics.items()},
-    )
+    return Findings.joined(learning, recognition, transfer, compare_methods(job, settings, seed))
 
 
 STUDY = Study("Dynamic formations: learning them, and recognising the opponent.", "battle", Settings, _run)

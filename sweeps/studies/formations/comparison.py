@@ -1,6 +1,6 @@
 """The paper's learner, random search and TPE, given the same numbers of matches."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,9 +12,10 @@ from ....sim.battle import GAME
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Block, Cell, Plot, Table
+from ...report.standings import estimate_cell
 from ...spec import Entrant, entrant, venue
 from ...stats.intervals import Estimate, mean_of
-from .. import Findings
+from .. import Findings, play_fixtures
 from .settings import SCENARIO, Settings
 from .training import Arena, Outcome, SamplerRun, WeightRun
 
@@ -29,8 +30,9 @@ _METHODS: dict[str, Callable[[Arena, int], Callable[[], Outcome]]] = {
 }
 
 
-def compare_methods(job: Job, settings: Settings, seed: int) -> Findings:
-    budgets, runs = sorted(set(settings.budgets)), range(settings.runs)
+def _hold_out(job: Job, settings: Settings, seed: int, budgets: Sequence[int]) -> dict[str, dict[int, Estimate]]:
+    """By method and budget, the margin on unseen seeds of the formations that its runs end with."""
+    runs = range(settings.runs)
     tasks = {
         (method, budget, run): make(Arena(OPPONENT, seed, f"comparison {budget} {run}"), budget)
         for budget in budgets
@@ -40,20 +42,20 @@ def compare_methods(job: Job, settings: Settings, seed: int) -> Findings:
     fixtures, place, opponent = {}, venue(GAME, SCENARIO), entrant(GAME.name, OPPONENT)
     for (method, budget, run), outcome in job.run_all("Comparing", tasks).items():
         chosen = player(GAME.name, "formation", outcome["formation"])
-        fixture = Fixture(place, Entrant(f"{method} {budget} run {run}: {chosen}", chosen), opponent, seed, "holdout")
-        fixtures[method, budget, run] = fixture
-        job.schedule.add(fixture, range(settings.pairs))
-    job.schedule.play_all("Holdout")
-    margins = {
-        key: job.schedule.log.for_first(fixture.series, "margin", settings.pairs).mean()
-        for key, fixture in fixtures.items()
-    }
-    results = {
-        method: {budget: mean_of(np.array([margins[method, budget, run] for run in runs])) for budget in budgets}
+        learned = Entrant(f"{method} {budget} run {run}: {chosen}", chosen)
+        fixtures[method, budget, run] = Fixture(place, learned, opponent, seed, "holdout")
+    margins = play_fixtures(job, fixtures, settings.pairs, "margin", "Holdout")
+    return {
+        method: {budget: mean_of(np.array([margins[method, budget, run].mean() for run in runs])) for budget in budgets}
         for method in _METHODS
     }
+
+
+def compare_methods(job: Job, settings: Settings, seed: int) -> Findings:
+    budgets = sorted(set(settings.budgets))
+    results = _hold_out(job, settings, seed, budgets)
     rows: list[list[Cell | str]] = [
-        [f"{budget:,}", *(results[method][budget].text("+.1f") for method in _METHODS)] for budget in budgets
+        [f"{budget:,}", *(estimate_cell(results[method][budget], "+.1f") for method in _METHODS)] for budget in budgets
     ]
     caption = (
         f"The margin against {OPPONENT}, on {settings.pairs} unseen seeds, of the formation that each method ends "
@@ -73,7 +75,7 @@ def compare_methods(job: Job, settings: Settings, seed: int) -> Findings:
 def _draw(results: Mapping[str, Mapping[int, Estimate]], figure: "Figure") -> None:
     axes = figure.subplots()
     for index, (method, row) in enumerate(results.items()):
-        errors = [0 if value.high is None else value.high - value.value for value in row.values()]
+        errors = [value.half_width for value in row.values()]
         side_by_side = np.array([*row]) * (1 + 0.06 * (index - 1))
         axes.errorbar(side_by_side, [value.value for value in row.values()], errors, marker="o", label=method)
     axes.set(xscale="log", xlabel="matches", ylabel=f"margin against {OPPONENT}")

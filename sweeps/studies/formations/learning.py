@@ -73,7 +73,7 @@ class Performance:
 
 
 def _cell(estimate: Estimate, form: str) -> Cell:
-    spread = "" if estimate.high is None else f"±{estimate.high - estimate.value:{form.lstrip('+')}}"
+    spread = "" if estimate.high is None else f"±{estimate.half_width:{form.lstrip('+')}}"
     return Cell(f"{estimate.value:{form}}", spread)
 
 

@@ -13,6 +13,7 @@ from ....agents.battle.models import FEATURES, MODELS_FILE, Models, OpponentMode
 from ...files import to_yaml
 from ...job import Job
 from ...report.blocks import Block, Cell, Plot, Table
+from ...report.standings import estimate_cell
 from ...stats.intervals import wilson
 from .. import Findings
 from .settings import KNOWN, UNSEEN, Settings
@@ -40,8 +41,9 @@ def recognise(job: Job, settings: Settings, seed: int) -> tuple[Findings, dict[s
         for name, counts in taken_for.items()
     ]
     caption = (
-        f"{games} matches each, on seeds that the models were not fitted to. Known opponents: {accuracy.text('.1%')} "
-        "right. The paper got all three right, and took all three unseen ones for WarsawB."
+        f"{games} matches each, on seeds that the models were not fitted to. "
+        f"Known opponents: {estimate_cell(accuracy, '.1%')} right. "
+        "The paper got all three right, and took all three unseen ones for WarsawB."
     )
     blocks: list[Block] = [
         Table("What each opponent is taken for", ["opponent", "", *KNOWN], rows, caption, text_columns=2),

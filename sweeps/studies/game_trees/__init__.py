@@ -17,8 +17,7 @@ class Settings(Model):
 
 def run(job: Job, settings: Settings, seed: int) -> Findings:
     margins = play_variants(job, settings.pairs, seed)
-    tables, verdicts = rebuild_tables(margins), judge_findings(margins)
-    return Findings([*tables.blocks, *verdicts.blocks], tables.figures | verdicts.figures, verdicts.metrics)
+    return Findings.joined(rebuild_tables(margins), judge_findings(margins))
 
 
 STUDY = Study("Game trees in small-scale combat (Laursen and Nielsen, 2005).", "skirmish", Settings, run)

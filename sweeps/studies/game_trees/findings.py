@@ -7,9 +7,9 @@ from itertools import product
 from ....agents.skirmish.pruning import SEQUENCES
 from ...report.blocks import Cell, Table
 from ...report.standings import estimate_cell
-from ...stats.intervals import Estimate, mean_of
+from ...stats.intervals import mean_of
 from ...stats.tally import Floats
-from .. import Findings
+from .. import Findings, verdict
 from .margins import BUILT_IN, GROUPS, RATINGS, VARIANTS, Margins, variants_with
 
 _FAVOURITE = "sum children attack-k-nearest"
@@ -50,18 +50,13 @@ def _claims(margins: Margins) -> Iterator[tuple[str, Mapping[str, Floats]]]:
         yield f"9. {best} rates best on {group} scenarios", lead(best, RATINGS, group)
 
 
-def _verdict(worst: Estimate) -> str:
-    low, high = (worst.value if end is None else end for end in (worst.low, worst.high))
-    return "holds" if low > 0 else "fails" if high < 0 else "undecided"
-
-
 def judge_findings(margins: Margins) -> Findings:
     rows: list[list[Cell | str]] = []
     figures = []
     for claim, cases in _claims(margins):
         case, worst = min(((case, mean_of(samples)) for case, samples in cases.items()), key=lambda one: one[1].value)
-        rows.append([claim, _verdict(worst), case, estimate_cell(worst, "+z.3f")])
-        figures.append({"claim": claim, "verdict": _verdict(worst), "case": case, "room": asdict(worst)})
+        rows.append([claim, verdict(worst), case, estimate_cell(worst, "+z.3f")])
+        figures.append({"claim": claim, "verdict": verdict(worst), "case": case, "room": asdict(worst)})
     caption = "Room is the margin by which the worst case meets the claim. Differences are taken on shared seeds."
     table = Table("The thesis's findings", ["claim", "verdict", "worst case", "room"], rows, caption, text_columns=3)
     held = sum(figure["verdict"] == "holds" for figure in figures)

@@ -12,6 +12,7 @@ from ...batch import Fixture
 from ...job import Job
 from ...spec import AgentEntry, entrant, venue
 from ...stats.tally import Floats
+from .. import play_fixtures
 
 BUILT_IN = ("attack-nearest", "attack-move")
 RATINGS = [f"{rater} {backup}" for backup in ("children", "average") for rater in ("sum", "knn", "net")]
@@ -63,7 +64,4 @@ def play_variants(job: Job, pairs: int, seed: int) -> Margins:
         for first, second in product(entrants, repeat=2)
         if first in BUILT_IN or second in BUILT_IN
     }
-    for fixture in fixtures.values():
-        job.schedule.add(fixture, range(pairs))
-    job.schedule.play_all()
-    return Margins({key: job.schedule.log.for_first(one.series, "margin", pairs) for key, one in fixtures.items()})
+    return Margins(play_fixtures(job, fixtures, pairs, "margin"))

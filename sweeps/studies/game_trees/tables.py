@@ -73,7 +73,7 @@ def _draw(
     panels = figure.subplots(1, len(numbers), sharex=True, sharey=True)
     for axes, (opponent, number) in zip(panels, numbers.items(), strict=True):
         ours = [tables[number][variant]["fair"] for variant in VARIANTS]
-        widths = [(one.high or one.value) - one.value for one in ours]
+        widths = [one.half_width for one in ours]
         axes.axvline(0, color="grey", linewidth=0.8)
         axes.errorbar([one.value for one in ours], VARIANTS, xerr=widths, fmt="o", markersize=4, label="Tiltyard")
         axes.plot([float(thesis[number][variant][1]) for variant in VARIANTS], VARIANTS, "x", label="the thesis")

@@ -11,7 +11,7 @@ from .countering import play_counter
 from .marking import mark_all
 from .settings import Settings
 from .timelines import follow_in_time
-from .verdicts import judge
+from .verdicts import against_ours, judge_findings
 
 
 def _run(job: Job, settings: Settings, seed: int) -> Findings:
@@ -19,11 +19,12 @@ def _run(job: Job, settings: Settings, seed: int) -> Findings:
     experience = gather(job, course)
     job.run.write(FILE_NAME, experience.to_bytes())
     marks = mark_all(job, settings, seed, experience, thinned([*course.drills()]))
-    parts = [judge(marks), follow_in_time(marks), compare_sizes(marks), play_counter(job, settings, seed)]
-    return Findings(
-        [block for part in parts for block in part.blocks],
-        {key: value for part in parts for key, value in part.figures.items()},
-        {key: value for part in parts for key, value in part.metrics.items()},
+    return Findings.joined(
+        against_ours(marks),
+        judge_findings(marks),
+        follow_in_time(marks),
+        compare_sizes(marks),
+        play_counter(job, settings, seed),
     )
 
 

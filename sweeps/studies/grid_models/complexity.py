@@ -38,12 +38,8 @@ def compare_sizes(marks: Marks) -> Findings:
     return Findings(blocks, {"penalties": figures})
 
 
-def _half_width(estimate: Estimate) -> float:
-    return 0 if estimate.high is None else estimate.high - estimate.value
-
-
 def _brief(estimate: Estimate) -> str:
-    return f"{estimate.value:.2f} ± {_half_width(estimate):.2f}"
+    return f"{estimate.value:.2f} ± {estimate.half_width:.2f}"
 
 
 def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figure: "Figure") -> None:
@@ -53,11 +49,12 @@ def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figur
             models = [grid(x, line, measure) if by_size else grid(line, x, measure) for x in along]
             means = [mean_of(marks.penalty(model, weather)) for model in models]
             label = f"{line} states" if by_size else f"{line}x{line}"
-            axes.errorbar(along, [mean.value for mean in means], [*map(_half_width, means)], marker=".", label=label)
+            widths = [mean.half_width for mean in means]
+            axes.errorbar(along, [mean.value for mean in means], widths, marker=".", label=label)
         for label, candidate, style in (("naive", marks.best(NAIVES, weather), "--"), ("filter", FILTER, "-")):
             mean = mean_of(marks.penalty(candidate, weather))
             axes.axhline(mean.value, color="black", linestyle=style, linewidth=1, label=label)
-            axes.axhspan(mean.value - _half_width(mean), mean.value + _half_width(mean), color="0.9", zorder=0)
+            axes.axhspan(mean.value - mean.half_width, mean.value + mean.half_width, color="0.9", zorder=0)
         axes.set(title=f"{weather}, {measure}", xlabel="cells each way" if by_size else "states", ylabel="mean penalty")
         axes.set_xticks(along)
         axes.label_outer()

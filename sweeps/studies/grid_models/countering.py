@@ -10,9 +10,10 @@ from ....sim.grid.minirts.scenario import STANDARD_STRATEGIES
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Block, Cell, Table, Text
+from ...report.standings import estimate_cell, score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import mean_of, score_of
-from .. import Findings
+from .. import Findings, play_fixtures
 from .settings import Settings
 
 _OPPONENTS = (*STANDARD_STRATEGIES, "switcher")
@@ -25,10 +26,7 @@ def play_counter(job: Job, settings: Settings, seed: int) -> Findings:
         pairing: Fixture(place, entrant(GAME.name, pairing[0]), entrant(GAME.name, pairing[1]), seed, "study")
         for pairing in (*product(_COUNTERS.values(), _OPPONENTS), (ours, naive))
     }
-    for fixture in fixtures.values():
-        job.schedule.add(fixture, range(settings.pairs))
-    job.schedule.play_all("Countering")
-    scores = {key: job.schedule.log.for_first(one.series, "score", settings.pairs) for key, one in fixtures.items()}
+    scores = play_fixtures(job, fixtures, settings.pairs, "score", "Countering")
     # All opponents are met on the same seeds, so a seed's mean is the independent sample.
     by_seed = {kind: np.mean([scores[name, other] for other in _OPPONENTS], axis=0) for kind, name in _COUNTERS.items()}
     results = {
@@ -36,15 +34,15 @@ def play_counter(job: Job, settings: Settings, seed: int) -> Findings:
         for kind, name in _COUNTERS.items()
     }
     rows: list[list[Cell | str]] = [
-        [other, *(results[kind][other].text(".1%") for kind in _COUNTERS)] for other in (*_OPPONENTS, "all")
+        [other, *(score_cell(results[kind][other]) for kind in _COUNTERS)] for other in (*_OPPONENTS, "all")
     ]
     lead, duel = mean_of(by_seed["filter"] - by_seed["naive"]), score_of(scores[ours, naive])
     caption = f"{settings.pairs} side-swapped pairs each, with the model that Tiltyard ships. `grid` is 11x11x9."
     blocks: list[Block] = [
         Table("The score of counter under fog, by its identifier", ["against", *_COUNTERS], rows, caption),
         Text(
-            f"With the filter it scores {lead.text('+.1%')} more than with the naive identifier, "
-            f"and {duel.text('.1%')} when the two meet."
+            f"With the filter it scores {estimate_cell(lead, '+.1%')} more than with the naive identifier, "
+            f"and {estimate_cell(duel, '.1%')} when the two meet."
         ),
     ]
     figures = {kind: {other: asdict(score) for other, score in row.items()} for kind, row in results.items()}

@@ -4,9 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from ...report.blocks import Block, Cell, Table
+from ...report.standings import estimate_cell
 from ...stats.intervals import Estimate, mean_of
 from ...stats.tally import Floats
-from .. import Findings
+from .. import Findings, verdict
 from .marking import FILTER, NAIVES, WEATHERS, Candidate, Marks, grid, grids
 
 _USUAL_SIZE, _USUAL_STATES = 11, 9
@@ -18,12 +19,7 @@ def ratio_of(top: Floats, bottom: Floats) -> Estimate:
     return mean_of(ratio + (top - ratio * bottom) / bottom.mean())
 
 
-def judge(marks: Marks) -> Findings:
-    parts = _against_ours(marks), _claims(marks)
-    return Findings([*parts[0].blocks, *parts[1].blocks], parts[0].figures | parts[1].figures, parts[0].metrics)
-
-
-def _against_ours(marks: Marks) -> Findings:
+def against_ours(marks: Marks) -> Findings:
     rivals = {"naive": NAIVES, "paper": grids(marks.settings), "paper_drilled": grids(marks.settings, drilled=True)}
     rows: list[list[Cell | str]] = []
     figures: dict[str, Any] = {}
@@ -33,7 +29,8 @@ def _against_ours(marks: Marks) -> Findings:
         for role, candidates in (rivals | {"filter": [FILTER]}).items():
             best = marks.best(candidates, weather)
             penalty, share = mean_of(marks.penalty(best, weather)), ratio_of(ours, marks.penalty(best, weather))
-            rows.append([weather, str(best), penalty.text(".2f"), "" if best == FILTER else share.text(".2f")])
+            compared = "" if best == FILTER else estimate_cell(share, ".2f")
+            rows.append([weather, str(best), estimate_cell(penalty, ".2f"), compared])
             figures[weather][role] = {"name": str(best), "penalty": asdict(penalty), "filter_share": asdict(share)}
             metrics[f"penalty_{weather}_{role}"] = penalty.value
     caption = (
@@ -45,7 +42,7 @@ def _against_ours(marks: Marks) -> Findings:
     return Findings([Table("The best of each kind", header, rows, caption, text_columns=2)], {"best": figures}, metrics)
 
 
-def _claims(marks: Marks) -> Findings:
+def judge_findings(marks: Marks) -> Findings:
     sizes, counts = sorted(marks.settings.grids), sorted(marks.settings.states)
     size = min(sizes, key=lambda size: abs(size - _USUAL_SIZE))
     states = min(counts, key=lambda count: abs(count - _USUAL_STATES))
@@ -64,14 +61,12 @@ def _claims(marks: Marks) -> Findings:
         }
         for claim, (first, second, lower) in claims.items():
             gain = _gain(marks, first, second, weather)
-            better, worse = _is_clear(gain), _is_clear(_gain(marks, second, first, weather))
-            holds = better if lower else worse
-            verdict = "holds" if holds else "fails" if better or worse else "undecided"
-            rows.append([weather, claim, verdict, f"{first} to {second}", gain.text("+.2f")])
-            figures[weather][claim] = {"holds": holds, "gain": asdict(gain)}
-        wins = sum(_is_clear(_gain(marks, naive, model, weather)) for model in models)
-        verdict = "holds" if wins == len(models) else "fails"
-        rows.append([weather, "all models do", verdict, f"{wins} of {len(models)} do", ""])
+            found = verdict(gain if lower else _gain(marks, second, first, weather))
+            rows.append([weather, claim, found, f"{first} to {second}", estimate_cell(gain, "+.2f")])
+            figures[weather][claim] = {"holds": found == "holds", "gain": asdict(gain)}
+        wins = sum(verdict(_gain(marks, naive, model, weather)) == "holds" for model in models)
+        found = "holds" if wins == len(models) else "fails"
+        rows.append([weather, "all models do", found, f"{wins} of {len(models)} do", ""])
         figures[weather]["all models do"] = {"holds": wins == len(models), "models": len(models), "better": wins}
     header = ["", "the paper finds", "here", "from", "penalty saved"]
     caption = "Differences on the same matches. One counts if its 95% interval leaves out zero."
@@ -81,7 +76,3 @@ def _claims(marks: Marks) -> Findings:
 
 def _gain(marks: Marks, first: Candidate, second: Candidate, weather: str) -> Estimate:
     return mean_of(marks.penalty(first, weather) - marks.penalty(second, weather))
-
-
-def _is_clear(gain: Estimate) -> bool:
-    return gain.low is not None and gain.low > 0
