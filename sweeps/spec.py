@@ -135,15 +135,23 @@ def entrant(game: str, entry: AgentEntry | str, folder: Path = Path(), home: str
     chosen = player(game, name, params)
     if not chosen.built_in:
         compile_now(chosen)
-    elif (shipped := find_agent(game, name).models) and (model := params.get("model")):
-        try:
-            if model not in shipped:
-                copy = pin_model(model, model_folder, find_home(home))
-                chosen = player(game, name, params | {"model": f"{copy.folder}/{FILE_NAME}"})
-            chosen.seat()
-        except InputError as error:
-            raise InputError(f"{name}: model {quoted(model)}: {error}") from None
+    elif find_agent(game, name).models and params.get("model"):
+        chosen, copy = _with_pinned_model(chosen, params["model"], model_folder, home)
     return Entrant(label, chosen, copy)
+
+
+def _with_pinned_model(chosen: Player, model: str, folder: Path, home: str | Path | None) -> tuple[Player, Copy | None]:
+    """A shipped model needs no copy. Either kind is loaded now, so that a bad one is refused before play."""
+    copy = None
+    try:
+        if model not in find_agent(chosen.game, chosen.agent).models:
+            copy = pin_model(model, folder, find_home(home))
+            params = chosen.parameters.model_dump(exclude_unset=True) | {"model": f"{copy.folder}/{FILE_NAME}"}
+            chosen = player(chosen.game, chosen.agent, params)
+        chosen.seat()
+    except InputError as error:
+        raise InputError(f"{chosen.agent}: model {quoted(model)}: {error}") from None
+    return chosen, copy
 
 
 def pinned_name(name: str, folder: Path = Path()) -> tuple[str, Copy | None]:
@@ -218,7 +226,7 @@ class Spec:
         for index, entry in enumerate(entries):
             with self.blaming(key, index):
                 entrants.append(entrant(game.name, entry, self.folder(key), self._home))
-        self._refuse_repeats(key, [entrant.label for entrant in entrants], "Give each its own `name`.")
+        self.refuse_repeats(key, [entrant.label for entrant in entrants])
         self._admit([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants
 
@@ -230,8 +238,8 @@ class Spec:
         if shared_seeds:
             venues = [replace(venue, seeds_name=shared_seeds) for venue in venues]
         else:
-            self._refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
-        self._refuse_repeats("scenarios", [venue.label for venue in venues], "Give each its own `name`.")
+            self.refuse_repeats("scenarios", [venue.seeds_name for venue in venues], "Both would get the same seeds.")
+        self.refuse_repeats("scenarios", [venue.label for venue in venues])
         self._admit([], venues)
         return venues
 
@@ -245,7 +253,7 @@ class Spec:
         self._entrants += entrants
         self._venues += venues
 
-    def _refuse_repeats(self, key: str, names: list[str], advice: str) -> None:
+    def refuse_repeats(self, key: str, names: list[str], advice: str = "Give each its own `name`.") -> None:
         name, times = max(Counter(names).items(), key=lambda item: item[1], default=("", 0))
         if times > 1:
             second = names.index(name, names.index(name) + 1)

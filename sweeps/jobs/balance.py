@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
@@ -88,16 +88,8 @@ def balance(
 ) -> BalanceResult:
     """Each race's strength over time and, if values are freed, the smallest change that closes the gap."""
     conditions = {"seconds": seconds, "income": income, "objective": objective, "bases": bases, "walk": walk}
-    source = Spec(
-        spec,
-        options.get("home"),
-        **conditions,
-        races=races,
-        agent=agent,
-        runs=runs,
-        trials=trials,
-        seed=options.get("seed"),
-    )
+    flags = {"races": races, "agent": agent, "runs": runs, "trials": trials}
+    source = Spec(spec, options.get("home"), **conditions, **flags, seed=options.get("seed"))
     given = source.document.validate(BalanceSpec)
     given = given.model_copy(update={"seconds": sorted(set(given.seconds))})
     written = _read_races(source, given)
@@ -109,22 +101,14 @@ def balance(
         "agent": entrant.resolved(),
         "free": given.model_dump(mode="json", exclude_unset=True).get("free", {}),
     }
-    with start_job(
-        "balance", resolved, options, GAME, [entrant.copy, *(race.copy for race in written)], all_but("runs", "trials")
-    ) as job:
+    copies = [entrant.copy, *(race.copy for race in written)]
+    with start_job("balance", resolved, options, GAME, copies, all_but("runs", "trials")) as job:
         survey = Survey(job.schedule, entrant, given.seconds, given.seed, "balance", given.runs)
-        strengths = survey.strengths(list(chosen.values()), "Annealing")
-        curves, gap = _curves(list(chosen), given.seconds, strengths)
-        job.run.write("curves.csv", to_csv([point.model_dump() for point in curves.curves]))
-        summary: list[Block] = [
-            curves_table("Strength", list(chosen), given.seconds, strengths),
-            curves_plot("Strength over time", list(chosen), given.seconds, strengths),
-            Text(f"Mean gap: {estimate_cell(gap, '.1%')}."),
-        ]
+        curves, summary = _measure(job, survey, chosen)
         rebalanced = _rebalance(job, given, rebalancing, survey, summary) if rebalancing.freed else None
         result = BalanceResult(**dict(curves), rebalanced=rebalanced, summary=summary)
         subtitle = f"{given.runs} runs of {entrant.label} for each race and deadline, from seed {given.seed}."
-        metrics = {"gap": gap.value, "gap_rebalanced": rebalanced.gap if rebalanced else None}
+        metrics = {"gap": curves.gap, "gap_rebalanced": rebalanced.gap if rebalanced else None}
         return job.publish(result, f"{subtitle} Intervals are 95%.", metrics=metrics)
 
 
@@ -133,8 +117,7 @@ def _read_races(source: Spec, given: BalanceSpec) -> list[Venue]:
     for index, entry in enumerate(given.races):
         with source.blaming("races", index):
             race = venue(GAME, entry, source.folder("races"))
-        if race.label in (other.label for other in races):
-            raise source.document.error(f"{race.label!r} is given twice. Give each its own `name`.", "races", index)
+        source.refuse_repeats("races", [one.label for one in (*races, race)])
         # Stored runs are labelled by what stands before a name's brackets, and by the overrides.
         stem, file = race.label.partition("(")[0], parse_call(race.written)[0]
         if any(other.label.partition("(")[0] == stem and parse_call(other.written)[0] != file for other in races):
@@ -153,6 +136,18 @@ def _curves(races: Sequence[str], seconds: Sequence[int], strengths: Floats) -> 
     ]
     gap = gap_interval(strengths)
     return Curves(curves=points, gap=gap.value, gap_low=gap.low, gap_high=gap.high), gap
+
+
+def _measure(job: Job, survey: Survey, races: Mapping[str, Venue]) -> tuple[Curves, list[Block]]:
+    """The races as they are given."""
+    labels, strengths = [*races], survey.strengths([*races.values()], "Annealing")
+    curves, gap = _curves(labels, survey.seconds, strengths)
+    job.run.write("curves.csv", to_csv([point.model_dump() for point in curves.curves]))
+    return curves, [
+        curves_table("Strength", labels, survey.seconds, strengths),
+        curves_plot("Strength over time", labels, survey.seconds, strengths),
+        Text(f"Mean gap: {estimate_cell(gap, '.1%')}."),
+    ]
 
 
 def _rebalance(job: Job, given: BalanceSpec, problem: Rebalancing, survey: Survey, summary: list[Block]) -> Rebalanced:

@@ -11,7 +11,7 @@ from ...sim.match import FORFEIT
 from ...sim.notation import parse_call
 from ..guard import UNPLAYED, Referee
 from ..match_log import ILLEGAL
-from ..spec import USUAL_TIMEOUT, Scenarios, Spec, Timeout, WrittenAgent, pinned_name
+from ..spec import USUAL_TIMEOUT, Scenarios, Spec, Timeout, Venue, WrittenAgent, pinned_name
 from ..tabletop import Matchup
 
 _SEEDS = 3
@@ -47,8 +47,23 @@ def check(
     )
     players: tuple[Player, Player] = (entrant.player, opponent.player)
     venues = source.venues(played, given.scenarios)
-    referee, seeds = Referee(given.timeout), match_seeds(seed_stream(0, "check", ""), range(_SEEDS))
-    errors: dict[str, str] = {}
+    referee = Referee(given.timeout)
+    matches, errors, repeats = _try_out(referee, players, venues)
+    return CheckResult(
+        agent=entrant.label,
+        opponent=opponent.label,
+        ok=not errors and repeats,
+        matches=matches,
+        errors=errors,
+        deterministic=None if errors else repeats,
+        rate=None if errors else _rate(referee, Matchup(venues[0], players)),
+    )
+
+
+def _try_out(referee: Referee, players: tuple[Player, Player], venues: Sequence[Venue]) -> tuple[int, list[str], bool]:
+    """The number of matches, each cause of a forfeit with where it first arose, and whether the results repeat."""
+    seeds = match_seeds(seed_stream(0, "check", ""), range(_SEEDS))
+    places: dict[str, str] = {}
     repeats, matches = True, 0
     for venue in venues:
         for side, seated in enumerate((players, players[::-1])):
@@ -56,21 +71,12 @@ def check(
             results, reasons = referee.play(matchup, seeds)
             matches += len(seeds)
             for index in (results["ended"] == FORFEIT).nonzero()[0].tolist():
-                errors.setdefault(reasons.get(index, ILLEGAL), f"On {venue.label} as side {side}")
-            if not errors:
+                places.setdefault(reasons.get(index, ILLEGAL), f"On {venue.label} as side {side}")
+            if not places:
                 # In another order, which shows up anything that the agent carries from match to match.
                 repeats &= referee.play(matchup, seeds[::-1].copy())[0].tolist() == results[::-1].tolist()
                 matches += len(seeds)
-    errors.pop(UNPLAYED, None)
-    return CheckResult(
-        agent=entrant.label,
-        opponent=opponent.label,
-        ok=not errors and repeats,
-        matches=matches,
-        errors=[f"{place}: {reason}" for reason, place in errors.items()],
-        deterministic=None if errors else repeats,
-        rate=None if errors else _rate(referee, Matchup(venues[0], players)),
-    )
+    return matches, [f"{place}: {reason}" for reason, place in places.items() if reason != UNPLAYED], repeats
 
 
 def _game_of(agent: str) -> str:
