@@ -26,8 +26,10 @@ app = typer.Typer(
 jobs: Any = import_module("..", __package__)
 
 SpecFile = Annotated[Path | None, Argument(help="A YAML spec. Flags override it.")]
-Game = Annotated[str | None, Option(help="The game; see `tiltyard list games`.")]
-Agents = Annotated[list[str] | None, Option("--agent", help="name, or name(key=value, …). Repeatable.")]
+Game = Annotated[str | None, Option(help="See `tiltyard list games`. Default: skirmish.")]
+Agents = Annotated[
+    list[str] | None, Option("--agent", help="name, name(key=value, …), bot.py:name or a best.yaml. Repeatable.")
+]
 Scenarios = Annotated[list[str] | None, Option("--scenario", help="A name or a file, with overrides. Repeatable.")]
 Pairs = Annotated[int | None, Option(help="Seeds for each pairing and scenario, each played from both sides.")]
 Timeout = Annotated[float | None, Option(help="Seconds that your own agent may take for a decision. Default: 10.")]

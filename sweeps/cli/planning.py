@@ -11,7 +11,6 @@ Income = Annotated[str | None, Option(help="saturating (the default) or linear."
 Objective = Annotated[str | None, Option(help="What strength is: attack (the default), dps or mix.")]
 Bases = Annotated[int | None, Option(help="Allow expansions, up to this many bases. Default: 1.")]
 Walk = Annotated[int | None, Option(help="Frames that a builder walks to its site. Default: 0.")]
-Agent = Annotated[str | None, Option(help="annealer or paper-annealer, with any parameters.")]
 
 
 @job_command
@@ -26,7 +25,7 @@ def plan(
     army: Annotated[str | None, Option(help='Find the quickest way to this army: "6 dragoon 2 zealot".')] = None,
     order: Annotated[str | None, Option(help='Time this order in place of searching: "4 probe pylon".')] = None,
     draft: Annotated[str | None, Option(help="Search from this order.")] = None,
-    agent: Agent = None,
+    agent: Annotated[str | None, Option(help="annealer (the default) or paper-annealer, with any parameters.")] = None,
     restarts: Annotated[int | None, Option(help="Searches, of which the best is shown. Default: 4.")] = None,
     **options: Any,
 ) -> Any:
@@ -46,7 +45,9 @@ def balance(
     objective: Objective = None,
     bases: Bases = None,
     walk: Walk = None,
-    agent: Agent = None,
+    agent: Annotated[
+        str | None, Option(help="An annealer, or your own bot.py:name. Default: annealer(evaluations=100000).")
+    ] = None,
     runs: Annotated[int | None, Option(help="Searches for each race and deadline. Default: 10.")] = None,
     trials: Annotated[int | None, Option(help="Trials of the values that a spec frees. Default: 40.")] = None,
     **options: Any,

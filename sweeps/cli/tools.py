@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..report.blocks import Block, Table, Text
-from .app import Game, Home, Json, app, jobs
+from .app import Home, Json, app, jobs
 
 
 def _show(values: Any, blocks: list[Block], as_json: bool) -> None:
@@ -25,7 +25,7 @@ def _show(values: Any, blocks: list[Block], as_json: bool) -> None:
 @app.command("list")
 def list_command(
     what: Annotated[str, Argument(help="games, agents, scenarios, studies or runs.")],
-    game: Game = None,
+    game: Annotated[str | None, Option(help="Only this game's agents or scenarios.")] = None,
     home: Home = None,
     as_json: Json = False,
 ) -> None:

@@ -12,7 +12,7 @@ from .app import Agents, Game, Home, Json, Scenarios, Timeout, app, job_command,
 @job_command
 def duel(
     first: Annotated[str, Argument(metavar="A", help="An agent; alone, a spec.")],
-    second: Annotated[str | None, Argument(metavar="B")] = None,
+    second: Annotated[str | None, Argument(metavar="B", help="Its opponent.")] = None,
     game: Game = None,
     scenarios: Scenarios = None,
     pairs: Annotated[int | None, Option(help="The cap, over all scenarios. Default: 20000.")] = None,
@@ -31,7 +31,10 @@ def duel(
 
 @job_command
 def compare(
-    scenarios: Annotated[list[str], Argument(help="An override may be a range, as in '7v7(ranged.hp=30..60:5)'.")],
+    scenarios: Annotated[
+        list[str],
+        Argument(help="The first is the baseline. An override may be a range: '7v7(ranged.hp=30..60:5)'."),
+    ],
     game: Game = None,
     agents: Agents = None,
     pairs: Annotated[int | None, Option(help="Seeds for each scenario and agent; self-play needs no swap.")] = None,
@@ -45,7 +48,7 @@ def compare(
 @app.command()
 def check(
     agent: Annotated[str, Argument(help="For example bot.py:name.")],
-    game: Game = None,
+    game: Annotated[str | None, Option(help="Default: the game of your own agent, or else skirmish.")] = None,
     scenarios: Scenarios = None,
     timeout: Timeout = None,
     as_json: Json = False,
