@@ -1,4 +1,4 @@
-"""What a worker does: play pairs until its time is up, and hand them back as Parquet."""
+"""What a worker does: play pairs until its time is up, and hand them back."""
 
 import math
 import pickle
@@ -21,7 +21,7 @@ from ..sim.match import RESULT
 from .agent_files import unpack
 from .files import Copy
 from .guard import Referee
-from .match_log import Cast, Series, Span, encode_part
+from .parts import Cast, Encoded, Rows, Series, Span
 from .spec import Entrant, Venue
 from .tabletop import Matchup
 
@@ -86,7 +86,7 @@ def _strikes(run: str) -> Counter[str]:
 @dataclass(frozen=True)
 class Played:
     pairs: list[int]  # how many of each of the batch's first ranges were played
-    parquet: bytes
+    rows: Rows | Encoded
     seconds: float
     strikes: Counter[str]  # the new ones
 
@@ -122,8 +122,8 @@ class Batch:
                 break
             played.append(done)
         cast = cast_of([fixture for fixture, _ in self.work[: len(played)]])
-        parquet = encode_part(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast)
-        return Played(played, parquet, time.perf_counter() - start, strikes - strikes_before)
+        packed = Rows(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast).packed()
+        return Played(played, packed, time.perf_counter() - start, strikes - strikes_before)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..sim.match import FORFEIT
 from .batch import Fixture
-from .match_log import Part, Series, Span
+from .parts import Part, Series, Span
 from .schedule import Schedule
 from .stats.tally import Matches, Tally, tally
 

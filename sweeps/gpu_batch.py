@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..agents.agent import Player, agents_of
 from ..sim.match import RESULT
 from .batch import Batch, Fixture, Played, cast_of
-from .match_log import encode_part
+from .parts import Rows
 from .spec import Venue
 from .tabletop import seat_of
 
@@ -34,8 +34,8 @@ class GpuBatch(Batch):
         fixtures, played = [fixture for fixture, _ in self.work], [len(pairs) for _, pairs in self.work]
         seeds = [fixture.seeds(pairs) for fixture, pairs in self.work]
         results = _play(fixtures, seeds)
-        parquet = encode_part(self.spans(played), np.concatenate(seeds), results, cast=cast_of(fixtures))
-        return Played(played, parquet, time.perf_counter() - start, Counter())
+        rows = Rows(self.spans(played), np.concatenate(seeds), results, cast=cast_of(fixtures))
+        return Played(played, rows.packed(), time.perf_counter() - start, Counter())
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Lane:
             self._put_back(fixture, pairs[done:])
         self._pairs_per_second = sum(played.pairs) / played.seconds
         self._pairs_played += sum(played.pairs)
-        self.matches_played += sum(len(pairs) * series.sides for series, pairs in batch.spans(played.pairs))
+        self.matches_played += sum(len(pairs) * series.sides for series, pairs in played.rows.spans)
         self.worker_seconds += played.seconds
 
     def backlog(self, seconds_to_come: float) -> Backlog:

@@ -11,13 +11,16 @@ from .files import Copy
 from .gpu_batch import GpuBatch, plays_on_gpu
 from .guard import Referee
 from .lanes import GpuLane, Lane
-from .match_log import MatchLog, Part
+from .match_log import MatchLog
+from .parts import Encoded, Part, Rows, encode, join
 from .progress import console, progress_bar
 
 # A batch lasts a twentieth of the time played so far, within these bounds, so that long runs make few files.
 _BATCH_SECONDS = (0.25, 2.0)
-# A large pool gets longer batches, since the driver spends a few milliseconds and a file on each.
+# A large pool gets longer batches, since the driver spends a few milliseconds on each.
 _BATCHES_PER_SECOND = 50
+# Small results share a part: one for every so many batches that are still out. So a small pool's never wait.
+_OUT_FOR_EACH_HELD = 32
 
 
 class Errands(Protocol):
@@ -36,6 +39,8 @@ class Schedule:
         self.log, self.pool, self._use_gpus = log, pool, use_gpus
         self._lanes = self._cpu, self._gpu = Lane(copies), GpuLane(copies)
         self._kept_off_gpus: set[str] = set()
+        self._held: list[Rows] = []
+        self._batches_out = 0
         self.started: float | None = None  # when the latest call of `play` sent its first batch
         self.matches_left = 0
         self.play_seconds = 0.0  # from the first batch sent to the last result stored
@@ -63,13 +68,14 @@ class Schedule:
                 if errands and not isinstance(batch, Batch):
                     errands.keep(batch, played)
                     continue
-                part = self.log.commit(batch.spans(played.pairs), played.parquet)
+                self._batches_out -= 1
                 (self._gpu if isinstance(batch, GpuBatch) else self._cpu).settle(batch, played)
-                self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
                 self.referee.strikes += played.strikes
-                before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
-                self.pool_seconds += (self.play_seconds - before) * self.pool.size
-                yield part
+                for part in map(self.log.commit, self._ready_to_store(played.rows)):
+                    self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
+                    before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
+                    self.pool_seconds += (self.play_seconds - before) * self.pool.size
+                    yield part
         self.seconds_to_come = 0.0
 
     def play_all(self, description: str = "Playing", errands: Errands | None = None) -> None:
@@ -82,6 +88,15 @@ class Schedule:
     def tell_devices(self) -> None:
         if self._use_gpus and (matches := self._gpu.matches_played + self._cpu.matches_played):
             console.print(f"GPUs played {self._gpu.matches_played:,} of the {matches:,} matches.")
+
+    def _ready_to_store(self, rows: Rows | Encoded) -> Iterator[Encoded]:
+        if isinstance(rows, Encoded):
+            yield rows
+        else:
+            self._held.append(rows)
+        if self._held and len(self._held) * _OUT_FOR_EACH_HELD >= self._batches_out:
+            held, self._held = self._held, []
+            yield encode(join(held))
 
     def _elapsed(self) -> float:
         self.started = self.started or time.perf_counter()
@@ -107,6 +122,7 @@ class Schedule:
                 return None
             workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS
             seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
+            self._batches_out += 1
             return lane.batch(lane.take(workers, seconds), seconds, self.referee, self._id)
 
         def backlog() -> Backlog:

@@ -10,7 +10,7 @@ from ...sim.documents import Model
 from ...sim.match import FORFEIT
 from ...sim.notation import parse_call
 from ..guard import UNPLAYED, Referee
-from ..match_log import ILLEGAL
+from ..parts import ILLEGAL
 from ..spec import USUAL_TIMEOUT, Scenarios, Spec, Timeout, Venue, WrittenAgent, pinned_name
 from ..tabletop import Matchup
 

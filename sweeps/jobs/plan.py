@@ -14,8 +14,8 @@ from ...sim.match import RESULT
 from ..batch import Fixture
 from ..files import to_yaml
 from ..job import Job, JobResult, start_job
-from ..match_log import Span, encode_part
 from ..options import Options
+from ..parts import Rows, Span, encode
 from ..planning.conditions import Conditions, scenario_of
 from ..report.blocks import Block, Text
 from ..report.planning import amount, convergence, order_summary, timeline
@@ -121,7 +121,7 @@ def _search(job: Job, fixture: Fixture, restarts: int) -> list[dict[str, Any]]:
     found = list(job.run_all("Annealing", {number: _Restart(fixture, number) for number in range(restarts)}).values())
     for gap in job.schedule.log.gaps(fixture.series, range(restarts)):
         spans, results = [Span(fixture.series, gap)], [tuple(found[number]["result"]) for number in gap]
-        job.schedule.log.commit(spans, encode_part(spans, fixture.seeds(gap), np.array(results, RESULT)))
+        job.schedule.log.commit(encode(Rows(spans, fixture.seeds(gap), np.array(results, RESULT))))
     return found
 
 

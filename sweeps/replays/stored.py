@@ -8,7 +8,8 @@ from ...sim.errors import InputError, ReplayError, unknown
 from ...sim.game import load_game
 from ...sim.match import ENDINGS, FORFEIT, Film
 from ..guard import IncidentError, Referee
-from ..match_log import MatchLog, Part, Series
+from ..match_log import MatchLog
+from ..parts import Part, Series
 from ..spec import AgentEntry, ScenarioEntry, entrant, venue
 from ..tabletop import Matchup
 

@@ -22,7 +22,7 @@ from ..batch import Fixture, WarmUp
 from ..files import write_whole
 from ..guard import IncidentError, Referee
 from ..job import Job
-from ..match_log import ILLEGAL
+from ..parts import ILLEGAL
 from ..progress import progress_bar
 from ..spec import Entrant, Venue, entrant
 from ..tabletop import Matchup

@@ -24,11 +24,10 @@ import ray
 
 from tiltyard.cluster import connect
 from tiltyard.sim.game import load_game
-from tiltyard.sweeps.batch import Batch, Played, WarmUp
-from tiltyard.sweeps.counting import _WINDOW_MATCHES
+from tiltyard.sweeps.batch import Batch, Played, WarmUp, cast_of
 from tiltyard.sweeps.guard import Referee
 from tiltyard.sweeps.job import start_job
-from tiltyard.sweeps.match_log import Span, encode_part
+from tiltyard.sweeps.parts import Encoded, Rows, Span
 from tiltyard.sweeps.round_robin import RoundRobin
 from tiltyard.sweeps.spec import Entrant, entrant, venue
 from tiltyard.sweeps.stats.tally import Matches, tally
@@ -40,22 +39,21 @@ CASES = {
 }
 LABELS = "abcde"
 BUSY = 0.9
-WINDOWS = 10
 
 
 class StandIn:
     def __init__(self, series, sample, pace):
-        self._pace, self._free_at, random = pace, {}, np.random.default_rng(0)
+        self._pace, self._free_at, self._batches, random = pace, {}, 0, np.random.default_rng(0)
         self._sizes = sorted({round(1.2**power) for power in range(65)})
         self._parts = [
-            encode_part(
+            Rows(
                 [Span(series, range(pairs))], random.integers(2**63, size=pairs), random.choice(sample, 2 * pairs)
-            )
+            ).packed()
             for pairs in self._sizes
         ]
 
     async def greet(self):
-        return "node", "node", None
+        return ray.get_runtime_context().get_node_id(), "node", None
 
     async def run(self, worker, task):
         if isinstance(task, WarmUp) or task is int:
@@ -68,13 +66,22 @@ class StandIn:
                 played.append(min(len(pairs), room - sum(played)))
         seconds = sum(played) / self._pace
         self._free_at[worker] = end = max(self._free_at.get(worker, 0), time.monotonic()) + seconds
-        part = self._parts[bisect_left(self._sizes, sum(played))]
+        self._batches += 1
+        spans, large = task.spans(played), self._parts[bisect_left(self._sizes, sum(played))]
+        if isinstance(large, Encoded):
+            rows = Encoded(spans, large.parquet)
+        else:
+            cast = cast_of([fixture for fixture, _ in task.work[: len(played)]])
+            rows = Rows(spans, large.seeds[: sum(played)], large.results[: 2 * sum(played)], {}, cast)
         await asyncio.sleep(end - time.monotonic())
-        return Played(played, part, seconds, Counter())
+        return Played(played, rows, seconds, Counter())
+
+    async def batches(self):
+        return self._batches
 
 
 def some_tally():
-    """The stand-in's parts do not hold the pairs that they are stored as, so they cannot be counted."""
+    """A worker's count. The stand-in's large parts do not hold the pairs that they are stored as."""
     seats = np.array([*itertools.permutations(range(len(LABELS)), 2)]).T
     return tally(lambda _: [Matches(*seats, np.ones(seats.shape[1]))], len(LABELS), 1)
 
@@ -142,20 +149,20 @@ def measure(case, workers, seconds):
         with standing_in(actor, workers), patch("os.fsync", meter.fsync), start_job("tournament", {}, options) as job:
             schedule, play_all, readings = job.schedule, job.schedule.play_all, [meter.read()]
             schedule.play_all = lambda **errands: (play_all(**errands), readings.append(meter.read()))
-            # As many windows as a longer run has. The last is counted after play, however long the run.
-            with patch("tiltyard.sweeps.counting._WINDOW_MATCHES", min(_WINDOW_MATCHES, matches // WINDOWS)):
-                contest.play(schedule)
+            contest.play(schedule)
             schedule.log.forfeits()
             # Play, with the counting, is held to all threads on one core. What follows is the main thread's work.
             (playing, _), (_, after) = np.diff([*readings, meter.read()], axis=0)
+        batches = ray.get(actor.batches.remote())
     millions, work = matches / 1e6, schedule.worker_seconds
     return {
         "matches_a_core_second": 2 * pace,
         "matches_missing": sum(
             len(gap) for one in fixtures for gap in schedule.log.gaps(one.series, range(contest.pairs))
         ),
-        "batches": len(schedule.log.parts),
-        "ms_a_batch": 1000 * playing / len(schedule.log.parts),
+        "batches": batches,
+        "parts": len(schedule.log.parts),
+        "ms_a_batch": 1000 * playing / batches,
         "disk_share": meter.waited / playing,
         "playing_ms_a_million": 1000 * playing / millions,
         "after_ms_a_million": 1000 * after / millions,
