@@ -73,6 +73,7 @@ class Agent:
     # overlay(state, world, side, params, memory) gives places or pieces for a replay to show.
     overlay: Callable[[Record, Record, int, Params, Bytes], Iterable[tuple[float, float] | Piece]] | None = None
     overlay_reads_memory: bool = True  # a replay then keeps a copy of it for each frame
+    slow: bool = False  # whether a match can take many seconds, which Ctrl-C cuts short only on a worker
     gpu: bool = False  # whether `--device cuda` plays it there; each thread then has room for its memory
 
     def seat(self, parameters: Parameters) -> Seat:

@@ -10,7 +10,7 @@ from threading import Timer
 from typing import Any, NamedTuple, Self, TypeVar
 
 from .crew import CPU, IDLE_SECONDS, Answer, Backlog, Crew, Kind
-from .session import connect, is_private
+from .session import connect, is_private, would_start_ray
 from .shift import Shift
 
 Result = TypeVar("Result")
@@ -23,12 +23,14 @@ class Feed(NamedTuple):
 
     `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
     On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
+    For as long as the work `is_small`, this process does it rather than start a private Ray.
     """
 
     kind: Kind
     next_task: Callable[[], Any]
     warm_up: Callable[[], object] = int
     backlog: Callable[[], Backlog] = Backlog
+    is_small: Callable[[], bool] = bool
 
 
 class Pool:
@@ -52,8 +54,6 @@ class Pool:
         self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._stack = ExitStack()
         self._release: Timer | None = None
-        # Seconds of work to do in this process before starting a private Ray, for jobs that are often over sooner.
-        self.head_start = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -75,13 +75,11 @@ class Pool:
 
         While no result waits, `chore` does a little of the caller's own work and says whether there was any.
         """
-        if self.head_start > 0 and self._address is None and [feed.kind for feed in feeds] == [CPU]:
+        if len(feeds) == 1 and would_start_ray(self._address) and feeds[0].is_small():
             feeds[0].warm_up()
-            while self.head_start > 0:
+            while feeds[0].is_small():
                 if task := feeds[0].next_task():
-                    start = time.perf_counter()
                     yield task, task()
-                    self.head_start -= time.perf_counter() - start
                 elif not chore():
                     return
         shifts = [Shift(self._crew(feed.kind, feed.warm_up), feed.next_task, feed.backlog) for feed in feeds]

@@ -7,6 +7,7 @@ import signal
 import site
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 from collections import defaultdict
@@ -101,9 +102,7 @@ def connect(address: str | None = None, gpus: int = 0) -> Iterator[None]:
 
 
 def would_start_ray(address: str | None) -> bool:
-    import ray
-
-    return address is None and not ray.is_initialized()
+    return address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
 
 
 def can_have(resource: str, address: str | None) -> bool:
@@ -142,10 +141,12 @@ def _start_private(folder: Path, gpus: int) -> list[int]:
     # The token stays in the user's home: a process loads it once, and may start Ray many times.
     ensure_token_if_auth_enabled()
     cpus = max(int(get_num_cpus()), 1)
-    # Even without a dashboard Ray starts its server, to report usage, and an autoscaler. Both only cost seconds here.
+    # Even without a dashboard Ray starts its server, an autoscaler and a reader of logs. They only cost seconds here,
+    # as does the full form of the dashboard's agent, which Ray chooses wherever its dependencies are installed.
     with (
         patch.dict(os.environ, QUIET | home_without_probes(folder)),
-        patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT),
+        patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT, start_log_monitor=DEFAULT),
+        patch("ray._private.utils.get_dashboard_dependency_error", return_value=ImportError()),
     ):
         ray.init(
             "local",

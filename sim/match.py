@@ -249,6 +249,10 @@ def _agent_signature(rules: Rules) -> Any:
 def compiled_agent(rules: Rules, decide: Any) -> Any:
     with compile_lock():
         decide.compile(_agent_signature(rules))
+    # Numba looks an agent's address up at each call of the loop, which takes as long as twenty short matches.
+    decide.get_compile_result = cache(decide.get_compile_result)
+    library = decide.get_compile_result(_agent_signature(rules)).library
+    library.get_pointer_to_function = cache(library.get_pointer_to_function)
     return decide
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 
+from ..agents.agent import find_agent
 from ..cluster import CPU, GPU, Backlog, Kind
 from .batch import Batch, Fixture, Played, WarmUp
 from .files import Copy
@@ -14,6 +15,9 @@ _SHORTEST_SECONDS = 0.02
 _SHORTEST_PER_SECOND = 200  # about what a driver can store
 _SPARE_PAIRS = 4  # a batch holds at most this many times the pairs that the last one's pace would fit
 _MOST_PAIRS = 100_000
+# Work within both limits is over sooner than Ray would have started.
+_SMALL_SECONDS, _SMALL_PAIRS = 2.5, 10_000
+_SECONDS_TO_JUDGE_BY = 0.2  # the first calls cost more than their matches
 
 
 class Lane:
@@ -28,6 +32,7 @@ class Lane:
         self._warm_up: Callable[[], None] | None = None
         self._pairs_per_second = 0.0
         self._pairs_played = 0
+        self._has_slow_agent = False
         self.pairs = 0  # in the queue
         self.matches_played = 0
         self.worker_seconds = 0.0
@@ -38,6 +43,7 @@ class Lane:
         for player in fixture.players:
             if player.agent not in self._to_warm:
                 self._to_warm[player.agent], self._warm_up = fixture, None
+                self._has_slow_agent |= find_agent(player.game, player.agent).slow
 
     def warm_up(self) -> Callable[[], None]:
         """The same object until an agent is added, so that the pool does not run it again."""
@@ -69,6 +75,13 @@ class Lane:
             return Backlog(self.pairs)
         seconds = self.pairs * self.worker_seconds / self._pairs_played
         return Backlog(min(self.pairs, seconds / _SHORTEST_SECONDS), seconds + seconds_to_come)
+
+    def is_small(self, seconds_to_come: float) -> bool:
+        if self.kind != CPU or self._has_slow_agent or self.pairs > _SMALL_PAIRS:
+            return False
+        left = self.backlog(seconds_to_come).seconds if self.worker_seconds > _SECONDS_TO_JUDGE_BY else 0
+        # A job that adds its work bit by bit never has much left, so the time played counts too.
+        return max(left, self.worker_seconds) < _SMALL_SECONDS
 
     def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
         return WarmUp(fixtures, self._copies)

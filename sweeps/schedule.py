@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
-from ..cluster import Backlog, Feed, Pool
+from ..cluster import Feed, Pool
 from .batch import Batch, Fixture
 from .files import Copy
 from .gpu_batch import GpuBatch, plays_on_gpu
@@ -41,9 +41,10 @@ class Schedule:
         self._kept_off_gpus: set[str] = set()
         self._held: list[Rows] = []
         self._batches_out = 0
+        self._waiting_for_ray: float | None = None  # since when, if play began in this process
         self.started: float | None = None  # when the latest call of `play` sent its first batch
         self.matches_left = 0
-        self.play_seconds = 0.0  # from the first batch sent to the last result stored
+        self.play_seconds = 0.0  # from the first batch sent to the last result stored, less Ray's start
         self.pool_seconds = 0.0  # `play_seconds`, each counted once for every worker that there was
         self.seconds_to_come = 0.0  # one worker's time for what the job expects to add, which lets a cluster grow
 
@@ -120,12 +121,19 @@ class Schedule:
                 return errand
             if not lane.pairs:
                 return None
+            if self._waiting_for_ray and self.started:
+                self.started += time.perf_counter() - self._waiting_for_ray
+            self._waiting_for_ray = None
             workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS
             seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
             self._batches_out += 1
             return lane.batch(lane.take(workers, seconds), seconds, self.referee, self._id)
 
-        def backlog() -> Backlog:
-            return lane.backlog(self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1))
+        def to_come() -> float:
+            return self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1)
 
-        return Feed(lane.kind, next_batch, lane.warm_up(), backlog)
+        def is_small() -> bool:
+            self._waiting_for_ray = None if (answer := lane.is_small(to_come())) else time.perf_counter()
+            return answer
+
+        return Feed(lane.kind, next_batch, lane.warm_up(), lambda: lane.backlog(to_come()), is_small)

@@ -14,6 +14,7 @@ AGENTS = [
         annealer,
         AnnealerParameters,
         memory=SEARCH.itemsize,
+        slow=True,
     ),
     Agent(
         "paper-annealer",
@@ -21,6 +22,7 @@ AGENTS = [
         paper_annealer,
         PaperParameters,
         memory=SEARCH.itemsize,
+        slow=True,
     ),
 ]
 

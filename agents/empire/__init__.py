@@ -21,6 +21,7 @@ AGENTS = [
         search.hierarchical,
         SearchParameters,
         memory=search.PLAN.itemsize,
+        slow=True,
     ),
     Agent(
         "champion",
@@ -28,6 +29,7 @@ AGENTS = [
         search.hierarchical,
         ChampionParameters,
         memory=search.PLAN.itemsize,
+        slow=True,
     ),
 ]
 

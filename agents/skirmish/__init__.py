@@ -44,6 +44,7 @@ AGENTS = [
         memory=champion.MEMORY.itemsize,
         data=champion.ChampionParameters.data,
         models=("relational",),
+        slow=True,
     ),
 ]
 

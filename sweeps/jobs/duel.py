@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 Verdict = Literal["stronger", "not-stronger", "undecided"]
 
 _FIRST_LOOK, _LOOK_GROWTH = 16, 1.02  # in pairs a scenario
-_HEAD_START_SECONDS = 2.0  # many duels are over before Ray would have started
 _LOOKS_AHEAD = 12  # pairs are played this many looks at a time
 
 
@@ -99,7 +98,6 @@ def duel(
         "scenarios": [venue.resolved() for venue in venues],
     }
     with start_job("duel", resolved, options, played, source.copies, all_but("pairs")) as job:
-        job.pool.head_start = _HEAD_START_SECONDS
         fixtures = [Fixture(venue, challenger, defender, given.seed, "duel") for venue in venues]
         test_run = SequentialTest(given)
         _play(job.schedule, fixtures, test_run)

@@ -36,9 +36,8 @@ def test_the_error_rates_are_the_stated_ones(truth, wrong):
     assert 0.05 < errors / 500 < 0.125
 
 
-def test_the_verdict_does_not_depend_on_the_workers(home, monkeypatch):
+def test_the_verdict_does_not_depend_on_the_workers(home):
     one = sweeps.duel("focus-fire", "attack-move", workers=1)
-    monkeypatch.setattr("tiltyard.sweeps.jobs.duel._HEAD_START_SECONDS", 0.001)
     two = sweeps.duel("focus-fire", "attack-move", workers=2)
     assert one.verdict == "stronger"
     assert one.llr >= one.llr_bounds[1]

@@ -15,7 +15,7 @@ from support import all_ended, descendants, launched, match_log, mlflow_runs, wa
 
 from tiltyard import sweeps
 
-SLOW = {"agents": ["random", "stand-ground", "focus-fire"], "scenarios": ["7v7"], "pairs": 3000}
+SLOW = {"agents": ["random", "stand-ground", "focus-fire"], "scenarios": ["7v7"], "pairs": 6000}
 SWEEP = {
     "agent": "attack-move",
     "opponents": ["random"],
@@ -32,24 +32,24 @@ def stop(job, spec, how, when):
     with launched(job, "spec.yaml", "--name", "broken", "--workers", 1) as process:
         wait_until(lambda: when() or process.poll() is not None)
         helpers = descendants(process)
-        players = [helper for helper in helpers if helper.name().startswith(("ray::Worker", "raylet", "gcs"))]
-        (raylet,) = (helper for helper in players if helper.name() == "raylet")
-        ray_folder = Path(re.search(r"--temp_dir=(\S+)", " ".join(raylet.cmdline()))[1])
-        assert ray_folder.exists()
+        raylets = [" ".join(helper.cmdline()) for helper in helpers if helper.name() == "raylet"]
+        ray_folders = [Path(re.search(r"--temp_dir=(\S+)", command)[1]) for command in raylets]
+        assert all(map(Path.exists, ray_folders))
         os.killpg(process.pid, how) if how == signal.SIGINT else process.send_signal(how)
         _, errors = process.communicate()
     assert process.returncode == (130 if how == signal.SIGINT else -how), errors
     assert "Traceback" not in errors
     # Left to themselves, Ray's agents would take a minute to notice.
-    wait_until(lambda: all_ended(helpers) and not ray_folder.exists(), seconds=40)
+    wait_until(lambda: all_ended(helpers) and not any(map(Path.exists, ray_folders)), seconds=40)
+    return ray_folders
 
 
 def test_a_tournament_interrupted_and_killed_ends_as_an_unbroken_one(home):
     folder = home / "runs" / "broken"
     for how in (signal.SIGINT, signal.SIGKILL):
         stored = set(folder.glob("matches/part*"))
-        stop("tournament", SLOW, how, lambda stored=stored: set(folder.glob("matches/part*")) > stored)
-        assert 0 < len(match_log(folder)) < 18_000
+        assert stop("tournament", SLOW, how, lambda stored=stored: set(folder.glob("matches/part*")) > stored)
+        assert 0 < len(match_log(folder)) < 36_000
         assert len(match_log(folder)) % 2 == 0
     assert sweeps.list("runs")[0]["status"] == "unfinished"
     resumed, whole = sweeps.resume("broken"), sweeps.tournament(SLOW, name="whole")
@@ -97,12 +97,22 @@ def test_a_local_run_listens_on_loopback_and_contacts_nothing_else(tmp_path):
     ]
     # MLflow stays quiet by itself where it sees that it is under test.
     unaware = ["env", "-u", "CI", "-u", "PYTEST_CURRENT_TEST"]
-    with launched("tournament", "--pairs", 5, "--home", tmp_path, prefix=[*trace, *unaware]) as process:
+    on_ray = ["--agent", "attack-nearest", "--agent", "focus-fire", "--scenario", "1v1", "--pairs", 20_000]
+    with launched("tournament", *on_ray, "--home", tmp_path, prefix=[*trace, *unaware]) as process:
         _, errors = process.communicate()
     assert process.returncode == 0, errors
     addresses = set(re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', (tmp_path / "calls").read_text()))
     assert addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_a_small_job_plays_the_same_matches_without_ray(home):
+    with launched("tournament", "--pairs", 5, "--json", PYTHONPROFILEIMPORTTIME="1") as process:
+        output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert re.search(r"\| +numba$", errors, re.MULTILINE)
+    assert not re.search(r"\| +ray$", errors, re.MULTILINE)
+    assert match_log(json.loads(output)["folder"]) == match_log(sweeps.tournament(pairs=5).folder)
 
 
 def test_a_cluster_given_by_address_plays_the_same_matches(home, cluster_address):
