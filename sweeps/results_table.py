@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,12 +16,13 @@ from ..sim.errors import InputError, quoted
 from .files import Copy
 from .options import check_label
 from .stats.leaderboard import Known, Leaderboard, rank
-from .stats.tally import Matches, Tally, tally
+from .stats.tally import Ints, Matches, Tally, tally
 from .tables import TextTable, read_table
 
 MAX_BYTES = 500 * 2**20
 MAX_ROWS = 20_000_000
 MAX_LABELS = 1000
+_BLOCK_ROWS = 2**16  # tallied at a time, which bounds the memory that this takes
 _COUNTS = ("losses", "draws", "wins")
 _COLUMNS = ("agent0", "agent1", "score", *_COUNTS, "scenario", "pair", "margin", "ticks", "ended")
 
@@ -43,18 +44,25 @@ def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, K
     counted = table.has("wins", "losses")
     if not table.has("agent0", "agent1") or not (counted or table.has("score")):
         raise InputError(f"{source}: the table needs the columns agent0, agent1, and score or wins, draws and losses.")
+    if counted and not table.has("draws") and table.ignored:
+        raise InputError(
+            f"{source}: the table has no column draws. If {' or '.join(map(quoted, table.ignored[:5]))} holds them, "
+            "rename it. If there were none, add the column with zeros."
+        )
     agents, scenarios = _Labels("agents"), _Labels("scenarios")
-    seats = table.column("agent0", agents.number), table.column("agent1", agents.number)
+    seats = table.column("agent0", agents.number, np.int32), table.column("agent1", agents.number, np.int32)
     matches = _counted(table, *seats) if counted else _listed(table, *seats)
-    scenario = table.column("scenario", scenarios.number) if table.has("scenario") else [scenarios.number("all")]
-    scenario_of_row = np.resize(scenario, len(matches.score))
+    scenario = (
+        table.column("scenario", scenarios.number, np.int16) if table.has("scenario") else scenarios.number("all")
+    )
+    scenario_of_row = np.tile(scenario, len(_COUNTS)) if counted and table.has("scenario") else scenario
     self_play = matches.agent0 == matches.agent1
     played = ~self_play if matches.games is None else ~self_play & (matches.games > 0)
     if not played.any():
         raise InputError(f"{source}: the table holds no match between two different agents.")
     known = Known(*(values is not None for values in (matches.pair, matches.margin, matches.forfeit)))
     tallies = (
-        (label, _tally(matches.select(rows), len(agents.numbers)))
+        (label, _tally(matches, np.flatnonzero(rows), len(agents.numbers)))
         for label, number in scenarios.numbers.items()
         if (rows := played & (scenario_of_row == number)).any()
     )
@@ -65,30 +73,38 @@ def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, K
     return board, known
 
 
-def _tally(matches: Matches, agents: int) -> Tally:
+def _tally(matches: Matches, rows: Ints, agents: int) -> Tally:
     if matches.pair is None:
-        return tally(lambda pairs: [matches], agents, 1)
-    distinct, pair = np.unique(matches.pair, return_inverse=True)
-    numbered = replace(matches, pair=pair)
-    return tally(lambda pairs: [numbered.select((pair >= pairs.start) & (pair < pairs.stop))], agents, len(distinct))
+        return tally(lambda _: map(matches.select, np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)), agents, 1)
+    rows = rows[np.argsort(matches.pair[rows], kind="stable")]
+    edges = np.r_[0, np.flatnonzero(np.diff(matches.pair[rows])) + 1, len(rows)]  # of each pair's rows
+    step = max(_BLOCK_ROWS * len(edges) // len(rows), 1)
+
+    def blocks(pairs: range) -> Iterator[Matches]:
+        for first in pairs[::step]:
+            own = edges[first : min(first + step, pairs.stop) + 1]
+            numbers = np.arange(first, first + len(own) - 1).repeat(np.diff(own))
+            yield replace(matches.select(rows[own[0] : own[-1]]), pair=numbers)
+
+    return tally(blocks, agents, len(edges) - 1)
 
 
 def _counted(table: TextTable, agent0: Any, agent1: Any) -> Matches:
-    games = [table.column(name, _count) if table.has(name) else np.zeros(len(agent0)) for name in _COUNTS]
+    games = [table.column(name, _count, float) if table.has(name) else np.zeros(len(agent0)) for name in _COUNTS]
     scores = np.repeat([0, 0.5, 1], len(agent0))
     return Matches(np.tile(agent0, 3), np.tile(agent1, 3), scores, games=np.concatenate(games))
 
 
 def _listed(table: TextTable, agent0: Any, agent1: Any) -> Matches:
-    pairs = _Labels("pairs", most=math.inf)
-    parsers: dict[str, Callable[[str], Any]] = {
-        "pair": pairs.number,
-        "margin": _number,
-        "ticks": _number,
-        "ended": lambda text: text.lower() == "forfeit",
-    }
-    optional = [table.column(name, parse) if table.has(name) else None for name, parse in parsers.items()]
-    return Matches(agent0, agent1, table.column("score", _score), *optional)
+    return Matches(
+        agent0,
+        agent1,
+        table.column("score", _score, float),
+        table.numbers("pair", _Labels("pairs", most=math.inf).number, np.int64) if table.has("pair") else None,
+        table.numbers("margin", _number, np.float64) if table.has("margin") else None,
+        table.numbers("ticks", _number, np.float64) if table.has("ticks") else None,
+        table.column("ended", lambda text: text.lower() == "forfeit", bool) if table.has("ended") else None,
+    )
 
 
 @dataclass

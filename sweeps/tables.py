@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,22 +25,31 @@ class TextTable:
     source: str
     table: pa.Table
     row_word: str
-    row_numbers: NDArray[np.int64]
+    row_numbers: Sequence[int] | NDArray[np.int64]
+    ignored: Sequence[str] = ()  # the names of the file's other columns
 
     def has(self, *names: str) -> bool:
         return set(names) <= set(self.table.column_names)
 
-    def column(self, name: str, parse: Callable[[str], Any]) -> NDArray[Any]:
+    def column(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
         """A column through `parse`, which sees each distinct value once and raises ValueError to refuse it."""
-        encoded = pc.dictionary_encode(self.table[name].combine_chunks(), null_encoding="encode")
+        encoded = pc.dictionary_encode(self.table[name], null_encoding="encode").combine_chunks()
         indices, values = encoded.indices.to_numpy(), []
         for index, value in enumerate(encoded.dictionary.to_pylist()):
             try:
                 values.append(parse("" if value is None else str(value).strip()))
             except ValueError as error:
-                number = self.row_numbers[np.argmax(indices == index)]
+                number = self.row_numbers[int(np.argmax(indices == index))]
                 raise InputError(f"{self.source}, {self.row_word} {number}: {name}: {error}") from None
-        return np.asarray(np.array(values)[indices])
+        return np.asarray(np.array(values, kind)[indices])
+
+    def numbers(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
+        """As `column`, for millions of distinct values: `parse` is needed only if not all are plain numbers."""
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            values: NDArray[Any] = self.table[name].cast(pa.from_numpy_dtype(kind)).to_numpy()
+            if np.isfinite(values).all():
+                return values
+        return self.column(name, parse, kind)
 
 
 def read_table(source: str, contents: Sequence[bytes], key: str, wanted: Collection[str]) -> TextTable:
@@ -47,7 +57,8 @@ def read_table(source: str, contents: Sequence[bytes], key: str, wanted: Collect
     try:
         if contents[0].startswith(b"PAR1"):
             table = pa.concat_tables(_read_parquet(content, wanted) for content in contents)
-            result = TextTable(source, table, "row", np.arange(1, table.num_rows + 1))
+            others = _others(pq.read_schema(pa.BufferReader(contents[0])).names, wanted)
+            result = TextTable(source, table, "row", range(1, table.num_rows + 1), others)
         else:
             result = _read_csv(source, contents[0], key, wanted)
     except UnicodeDecodeError:
@@ -62,6 +73,10 @@ def read_table(source: str, contents: Sequence[bytes], key: str, wanted: Collect
 
 def _plain_name(name: str) -> str:
     return "".join(filter(str.isalnum, name)).lower()
+
+
+def _others(names: Sequence[str], wanted: Collection[str]) -> list[str]:
+    return [name for name in names if _plain_name(name) and _plain_name(name) not in wanted]
 
 
 def _read_parquet(content: bytes, wanted: Collection[str]) -> pa.Table:
@@ -80,7 +95,7 @@ def _read_csv(source: str, content: bytes, key: str, wanted: Collection[str]) ->
     )
     header = next((header for header in headers if key in header[2]), None)
     if header is None:
-        return TextTable(source, pa.table({}), "line", np.zeros(0, np.int64))
+        return TextTable(source, pa.table({}), "line", ())
     number, separator, names = header
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content + b"\n\n"),
@@ -94,4 +109,4 @@ def _read_csv(source: str, content: bytes, key: str, wanted: Collection[str]) ->
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     ).select([index for index, name in enumerate(names) if name in wanted])
     filled = np.any([pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy() for column in table.columns], axis=0)
-    return TextTable(source, table.filter(filled), "line", np.flatnonzero(filled) + number + 1)
+    return TextTable(source, table.filter(filled), "line", np.flatnonzero(filled) + number + 1, _others(names, wanted))

@@ -31,7 +31,7 @@ class Matches:
     forfeit: NDArray[np.bool_] | None = None
     games: Floats | None = None  # how many games a row stands for
 
-    def select(self, rows: NDArray[np.bool_]) -> "Matches":
+    def select(self, rows: Ints) -> "Matches":
         columns: list[Any] = [None if column is None else column[rows] for column in vars(self).values()]
         return Matches(*columns)
 
@@ -85,13 +85,13 @@ def tally(blocks: Callable[[range], Iterable[Matches]], agents: int, pairs: int)
     for block in blocks(range(pairs)):
         cells.count(block)
     covariance, margin_variance = np.zeros((agents, agents)), np.zeros(agents)
-    window = max(_WINDOW_VALUES // agents, 1)
+    is_paired, window = True, max(_WINDOW_VALUES // agents, 1)
     for start in range(0, pairs, window):
         by_seed = np.zeros((2, min(window, pairs - start) * agents))
         for block in blocks(range(start, min(start + window, pairs))):
             residuals = cells.spread(block)
             if block.pair is None:
-                covariance += laplacian(cells.both_ways(cells.pairing_variance))
+                is_paired = False
                 margin_variance += cells.both_ways(cells.sum(block, residuals[1] ** 2)).sum(axis=1)
                 continue
             for totals, values in zip(by_seed, residuals, strict=True):
@@ -100,6 +100,8 @@ def tally(blocks: Callable[[range], Iterable[Matches]], agents: int, pairs: int)
         points, margins = by_seed.reshape(2, -1, agents)
         covariance += points.T @ points
         margin_variance += (margins**2).sum(axis=0)
+    if not is_paired:
+        covariance = laplacian(cells.both_ways(cells.pairing_variance))
     return cells.finish(covariance, margin_variance)
 
 

@@ -1,4 +1,6 @@
 import math
+import random
+from itertools import permutations
 from pathlib import Path
 
 import pyarrow.csv
@@ -6,6 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from tiltyard import sweeps
+from tiltyard.sim.errors import InputError
 from tiltyard.sweeps.results_table import rank_results, read_files
 
 CLEAN = "agent0,agent1,score\nZoë,007,1\nZoë,007,0.5\n007,Zoë,0\n007,Zoë,1\n"
@@ -70,3 +73,23 @@ def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr("tiltyard.sweeps.results_table.MAX_ROWS", 3)
     with pytest.raises(sweeps.InputError, match="limit of 3 rows"):
         ranked(CLEAN)
+
+
+@pytest.mark.parametrize("name", ["ties", "Draw", "D"])
+def test_draws_under_another_name_are_not_dropped(name):
+    with pytest.raises(InputError, match=f"no column draws. If '{name.lower()}' holds them"):
+        ranked(f"agent0,agent1,wins,{name},losses\na,b,1,5,2\n")
+    assert ranked("agent0,agent1,wins,losses\na,b,1,2\n").matches == 3
+
+
+@pytest.mark.parametrize("pair", ["", "{}", "seed {}"])
+def test_a_table_tallied_in_blocks_ranks_as_one_tallied_whole(pair, monkeypatch):
+    dice = random.Random(0)
+    games = [(*agents, seed) for seed in range(30) for agents in permutations("abc", 2) if dice.random() < 0.9]
+    dice.shuffle(games)
+    rows = [f"{a},{b},{dice.randrange(3) / 2},{dice.gauss():.2f},{pair.format(seed)}" for a, b, seed in games]
+    text = "\n".join([f"agent0,agent1,score,margin,{pair and 'pair'}", *rows])
+    whole = ranked(text)
+    monkeypatch.setattr("tiltyard.sweeps.results_table._BLOCK_ROWS", 7)
+    for row, expected in zip(ranked(text).leaderboard, whole.leaderboard, strict=True):
+        assert row.model_dump() == pytest.approx(expected.model_dump())
