@@ -1,20 +1,23 @@
 """Tallying a tournament from its log. The workers count a large one, window by window, while they play the rest."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..sim.match import FORFEIT
 from .batch import Fixture
-from .parts import Part, Series, Span
+from .parts import Part, Series, lay_out
 from .schedule import Schedule
 from .stats.tally import Matches, Tally, tally
 
 _WINDOW_MATCHES = 2**23  # about 50 MB of Parquet
 _FEWEST_WINDOW_PAIRS = 64
+_BLOCK_ROWS = 2**15
 
 
 class Counting:
@@ -91,23 +94,27 @@ class _Count:
         return tally(self._blocks, len(self.labels), len(self.window))
 
     def _blocks(self, within: range) -> Iterator[Matches]:
-        """Pairs are numbered from the window's start."""
-        asked, numbers = self.window[within.start : within.stop], {label: n for n, label in enumerate(self.labels)}
-
-        def overlap(span: Span) -> range:
-            inside = range(max(span.pairs.start, asked.start), min(span.pairs.stop, asked.stop))
-            return inside if span.series in self.wanted else range(0)
-
+        """Small parts go together, since each block costs time for every pairing."""
+        asked, pieces, rows = self.window[within.start : within.stop], [], 0
+        numbers = {label: number for number, label in enumerate(self.labels)}
         for part in self.parts:
-            if not any(map(overlap, part.spans)):
-                continue
-            pieces = []
-            for span, columns in part.read("score", "margin", "ticks", "ended"):
-                if pairs := overlap(span):
-                    rows = slice(pairs.start - span.pairs.start, pairs.stop - span.pairs.start)
-                    agents = np.array([numbers[span.series.first], numbers[span.series.second or ""]])
-                    seats = np.tile(agents, len(pairs)), np.tile(agents[::-1], len(pairs))
-                    pair = np.arange(pairs.start, pairs.stop).repeat(2) - self.window.start
-                    pieces.append((*seats, pair, *(column[rows].ravel() for column in columns.values())))
-            agent0, agent1, pair, score, margin, ticks, ended = map(np.concatenate, zip(*pieces, strict=True))
-            yield Matches(agent0, agent1, score, pair, margin, ticks, ended == FORFEIT)
+            if any(pairs.start < asked.stop and asked.start < pairs.stop for _, pairs in part.spans):
+                pieces.append(self._read(part, asked, numbers))
+                rows += len(pieces[-1][0])
+            if rows and (rows >= _BLOCK_ROWS or part is self.parts[-1]):
+                agent0, agent1, pair, score, margin, ticks, ended = map(np.concatenate, zip(*pieces, strict=True))
+                yield Matches(agent0, agent1, score, pair - self.window.start, margin, ticks, ended == FORFEIT)
+                pieces, rows = [], 0
+
+    def _read(self, part: Part, asked: range, numbers: Mapping[str, int]) -> list[NDArray[Any]]:
+        seats = np.array(
+            [
+                (numbers[series.first], numbers[series.second or ""]) if series in self.wanted else (-1, -1)
+                for series, _ in part.spans
+            ]
+        ).ravel()
+        span, pair, swapped = lay_out(part.spans)
+        agent0, agent1 = seats[2 * span + swapped], seats[2 * span + 1 - swapped]
+        is_asked = (agent0 >= 0) & (pair >= asked.start) & (pair < asked.stop)
+        results = part.columns("score", "margin", "ticks", "ended").values()
+        return [column[is_asked] for column in (agent0, agent1, pair, *results)]

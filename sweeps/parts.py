@@ -39,6 +39,15 @@ class Span(NamedTuple):
     pairs: range
 
 
+def lay_out(spans: Sequence[Span]) -> tuple[NDArray[np.int64], ...]:
+    """For each row of the spans: the span's index, the pair's number, and 1 if the sides are swapped."""
+    starts, pairs, sides = np.array([(pairs.start, len(pairs), series.sides) for series, pairs in spans]).T
+    sizes = pairs * sides
+    rows = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
+    has_two_sides = (sides - 1).repeat(sizes)
+    return np.arange(len(spans)).repeat(sizes), starts.repeat(sizes) + (rows >> has_two_sides), rows & has_two_sides
+
+
 class Cast(NamedTuple):
     """What a part's labels stand for, as written in the run's folder: with a seed, enough to play a match again."""
 
@@ -74,16 +83,19 @@ class Part:
     def cast(self) -> Cast:
         return Cast(*json.loads(pq.read_metadata(self.path).metadata[_CAST_KEY.encode()]))
 
-    def read(self, *columns: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
-        """Each span with its number columns, shaped [pair, side]. `ended` comes as an index into ENDINGS."""
+    def columns(self, *names: str) -> dict[str, NDArray[Any]]:
+        """Number columns, whole. `ended` comes as an index into ENDINGS."""
         source = pa.BufferReader(bytes(self.tail[0]) + self.tail[1]) if self.tail else self.path
         with pq.ParquetFile(source, read_dictionary=["ended"]) as file:
-            table = file.read(list(columns), use_threads=False)
-        arrays = {name: _numbers(table[name].combine_chunks()) for name in columns}
-        row = 0
+            table = file.read(list(names), use_threads=False)
+        return {name: _numbers(table[name].combine_chunks()) for name in names}
+
+    def read(self, *names: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
+        """Each span with its share of the columns, shaped [pair, side]."""
+        columns, row = self.columns(*names), 0
         for span in self.spans:
             rows = slice(row, row := row + len(span.pairs) * span.series.sides)
-            yield span, {name: array[rows].reshape(-1, span.series.sides) for name, array in arrays.items()}
+            yield span, {name: column[rows].reshape(-1, span.series.sides) for name, column in columns.items()}
 
     def forfeits(self) -> Counter[tuple[str, str]]:
         """How often each agent forfeited for each reason."""
@@ -149,17 +161,14 @@ def encode(rows: Rows) -> Encoded:
     spans, results, reasons = rows.spans, rows.results, rows.reasons
     reason_of_row = (results["ended"] == FORFEIT).astype(np.int32)
     reason_of_row[list(reasons)] = np.arange(len(reasons)) + 2
-    sizes = [len(pairs) * series.sides for series, pairs in spans]
-    span_of_row = np.repeat(np.arange(len(spans), dtype=np.int32), sizes)
-    sides_of_pair = np.repeat([series.sides for series, _ in spans], [len(pairs) for _, pairs in spans])
-    swapped = np.concatenate([np.tile(np.arange(series.sides, dtype=np.int32), len(pairs)) for series, pairs in spans])
+    span_of_row, pair_of_row, swapped = lay_out(spans)
     labels = [label for series, _ in spans for label in (series.first, series.second)]
     table = pa.table(
         {
             "purpose": _text([series.purpose for series, _ in spans], span_of_row),
             "scenario": _text([series.scenario for series, _ in spans], span_of_row),
-            "pair": np.concatenate([np.arange(pairs.start, pairs.stop) for _, pairs in spans]).repeat(sides_of_pair),
-            "seed": rows.seeds.repeat(sides_of_pair),
+            "pair": pair_of_row,
+            "seed": rows.seeds[np.cumsum(1 - swapped) - 1],
             "agent0": _text(labels, 2 * span_of_row + swapped),
             "agent1": _text(labels, 2 * span_of_row + 1 - swapped),
             **{name: np.ascontiguousarray(results[name]) for name in ("score", "margin", "ticks")},
