@@ -3,22 +3,27 @@
 Scalars stay text until a model asks for a number, so that a label such as `007` or `no` is never converted.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from .errors import InputError, quoted, unknown
+from .errors import AS_LIST, InputError, quoted, unknown
+from .numerals import PLAIN_NUMBERS, has_comma, has_thousands_point, split_number, thousands_fault, without_exponent
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+
+_RUNS_COPY = re.compile(r"(^|/)files/[0-9a-f]{12}/")
 
 Location: TypeAlias = tuple[str | int, ...]
 
@@ -38,11 +43,41 @@ class Model(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                raise KeyedError(unknown("key", str(key), cls.model_fields), key)
-        return values
+    def _read_mapping(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        fields, read = cls.model_fields, {}
+        for key, value in values.items():
+            if key not in fields:
+                raise KeyedError(unknown("key", str(key), fields), key)
+            read[key] = _whole_numbers(value, key) if _holds_int(fields[key].annotation) else value
+        return read
+
+
+def _holds_int(annotation: Any) -> bool:
+    return annotation is int or any(map(_holds_int, get_args(annotation)))
+
+
+def _whole_numbers(value: Any, *location: str | int) -> Any:
+    """Left alone, pydantic takes `3.000` for three."""
+    if isinstance(value, Mapping):
+        return {key: _whole_numbers(item, *location, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_whole_numbers(item, *location, index) for index, item in enumerate(value)]
+    if has_thousands_point(value):
+        raise KeyedError(thousands_fault(value), *location)
+    return without_exponent(value)
+
+
+def matching(pattern: str, rule: str) -> AfterValidator:
+    """A constraint on text whose message gives the `rule` in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {rule}, not {quoted(text)}.")
+        return text
+
+    return AfterValidator(check)
 
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -69,7 +104,10 @@ class Document:
             raise self.error(str(cause), *fault["loc"], *cause.location, line_offset=cause.line_offset)
         if fault["type"] == "missing":
             raise self.error("this key is required.", *fault["loc"])
-        raise self.error(str(cause or f"{fault['msg']}, not {quoted(fault['input'])}."), *fault["loc"])
+        message = str(cause or f"{fault['msg']}, not {quoted(fault['input'])}.")
+        if not cause and isinstance(text := fault["input"], str) and "," in text:
+            message += f" {PLAIN_NUMBERS if has_comma(text) else AS_LIST}"
+        raise self.error(message, *(part for part in fault["loc"] if part != "[key]"))
 
     def error(self, message: str, *location: str | int, line_offset: int = 0) -> InputError:
         """An error that names the file, the line and the key."""
@@ -85,7 +123,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        moved = isinstance(error, FileNotFoundError) and _RUNS_COPY.search(path.as_posix())
+        hint = " A run's YAML files point into its folder files/: name the one in the run, or copy that folder too."
+        raise InputError(f"{path}: {error.strerror}.{hint if moved else ''}") from None
     if len(content) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes.")
     return content
@@ -127,17 +167,54 @@ def _plain(node: Node, location: Location, lines: dict[Location, int], source: s
     if len(location) > MAX_DEPTH or len(lines) > MAX_VALUES:
         raise InputError(f"{source}, line {line}: over the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
     if isinstance(node, SequenceNode):
+        if node.flow_style and (number := split_number(_runs(node))):
+            fault = f"{quoted(number)} may be one number or several. {PLAIN_NUMBERS} Put a space after a list's commas."
+            raise InputError(f"{source}, line {line}: {fault}")
         return [_plain(item, (*location, index), lines, source) for index, item in enumerate(node.value)]
     if not isinstance(node, MappingNode):
         return node.value
     mapping = {}
-    for key, value in node.value:
+    for index, (key, value) in enumerate(node.value):
         line = key.start_mark.line + 1
         if not isinstance(key.value, str):
             raise InputError(f"{source}, line {line}: a key must be plain text.")
+        if node.flow_style and _lacks_colon(key, value):
+            raise InputError(f"{source}, line {line}: {_stray_fault(key, node.value[:index])}")
         if first := lines.get((*location, key.value)):
             raise InputError(f"{source}, line {line}: duplicate key {quoted(key.value)}, first given on line {first}.")
         lines[*location, key.value] = line
         if value.tag != "tag:yaml.org,2002:null":
             mapping[key.value] = _plain(value, (*location, key.value), lines, source)
     return mapping
+
+
+def _between(first: Node, second: Node) -> str:
+    return str(first.end_mark.buffer[first.end_mark.pointer : second.start_mark.pointer])
+
+
+def _runs(items: SequenceNode) -> list[str]:
+    """A list's unquoted items, joined again where only a comma parts them."""
+    texts = [item.value if isinstance(item, ScalarNode) and not item.style else "-" for item in items.value]
+    runs = [[text] for text in texts[:1]]
+    for neighbours, text in zip(pairwise(items.value), texts[1:], strict=True):
+        if _between(*neighbours) == ",":
+            runs[-1].append(text)
+        else:
+            runs.append([text])
+    return [",".join(run) for run in runs]
+
+
+def _lacks_colon(key: Node, value: Node) -> bool:
+    """YAML reads `{hp:5}` as the key `hp:5`, and `{hp: 1,200}` as having a key `200`. Both are left empty."""
+    empty = value.value == "" and value.start_mark.pointer >= key.end_mark.pointer  # an alias lies elsewhere
+    return empty and not key.value.endswith(":") and ":" not in _between(key, value)
+
+
+def _stray_fault(key: Node, earlier: list[tuple[Node, Node]]) -> str:
+    if ":" in key.value:
+        return f"{quoted(key.value)} needs a space after its colon."
+    if not earlier or not isinstance(before := earlier[-1][1].value, str):
+        return f"{quoted(key.value)} has no value. Within {{ }}, write `key: value`."
+    name, whole = earlier[-1][0].value, f"{before},{key.value}"
+    advice = PLAIN_NUMBERS if re.fullmatch(r"[+-]?[\d.]+,[\d.]+", whole) else f"{AS_LIST} Put other text in quotes."
+    return f"{name[:80]}: within {{ }} a comma ends the value, which cuts off {quoted(key.value)}. {advice}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+AS_LIST = "Write a list in brackets, as in [a, b]."
+
 _MOST_LISTED = 30
 
 
@@ -25,5 +27,7 @@ def unknown(kind: str, name: str, allowed: Iterable[str]) -> str:
     names = list(allowed)
     near = get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
+    if "," in name and name.partition(",")[0].strip() in names:
+        hint = f" {AS_LIST}"
     listed = ", ".join(names[:_MOST_LISTED]) + (", …" if len(names) > _MOST_LISTED else "")
     return f"unknown {kind} {quoted(name)}.{hint} Allowed: {listed or 'none'}."

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .documents import parse_value
-from .errors import InputError, quoted
+from .errors import AS_LIST, InputError, quoted
+from .numerals import PLAIN_NUMBERS
 
 MAX_LENGTH = 2000
 
@@ -34,7 +35,8 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     while rest:
         argument = _ARGUMENT.match(rest)
         if argument is None:
-            raise malformed
+            cut_off = arguments and "=" not in rest.partition(",")[0]
+            raise InputError(f"{malformed} {PLAIN_NUMBERS if rest[0].isdigit() else AS_LIST}") if cut_off else malformed
         key, value = argument.groups()
         if key in arguments:
             raise InputError(f"{quoted(text)}: {key!r} is given twice.")

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from ..sim.errors import InputError
 from ..sim.game import Game
 from ..sim.notation import format_call, parse_call
-from .spec import MAX_SCENARIOS, ScenarioEntry, Spec, Venue
+from ..sim.numerals import has_thousands_point, thousands_fault
+from .spec import MAX_SCENARIOS, ScenarioEntry, Spec, Venue, venue
 
 _USUAL_POINTS = 9
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
@@ -36,6 +38,7 @@ def read_ranges(source: Spec, game: Game, given: Sequence[ScenarioEntry], shared
     curves, first_points = [], []
     for index, entry in enumerate(given):
         with source.blaming("scenarios", index):
+            _refuse_thousands_points(game, entry, source.folder("scenarios"))
             points, curve = _expand(entry)
         for point in points:
             entries.setdefault(point.scenario, point)
@@ -46,6 +49,16 @@ def read_ranges(source: Spec, game: Game, given: Sequence[ScenarioEntry], shared
     venues = source.venues(game, [*entries.values()], shared_seeds)
     resolved = [_resolved(entry, venues[first]) for entry, first in zip(given, first_points, strict=True)]
     return Ranges(venues, curves, resolved)
+
+
+def _refuse_thousands_points(game: Game, entry: ScenarioEntry, folder: Path) -> None:
+    """`1.000..3.000` is a fine range of floats, so the scenario must say what kind of number it takes."""
+    name, overrides = parse_call(entry.scenario)
+    for key, value in overrides.items():
+        if (match := _RANGE.fullmatch(str(value))) and (doubtful := [*filter(has_thousands_point, match.groups())]):
+            lowest = ScenarioEntry(name="lowest", scenario=format_call(name, overrides | {key: match[1]}))
+            if isinstance(venue(game, lowest, folder).scenario.value_of(key), int):
+                raise InputError(f"{key}: {thousands_fault(doubtful[0])}")
 
 
 def _expand(entry: ScenarioEntry) -> tuple[list[ScenarioEntry], Curve | None]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from ..documents import KeyedError, Location, Model
+from ..documents import KeyedError, Location, Model, matching
 from ..errors import unknown
 from .state import MAX_NESTS, MAX_POOLS
 
@@ -16,7 +16,7 @@ def _split(names: Any) -> Any:
     return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
-Name = Annotated[str, StringConstraints(pattern=r"^[\w-]*[^\W\d][\w-]*$", max_length=40)]
+Name = Annotated[str, matching(r"(?![\d-]*$)[\w-]{1,40}", "a name like town-hall, of up to 40 characters and no space")]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
 Price = Annotated[int, Field(ge=0, le=100_000)]
 Frames = Annotated[int, Field(ge=1, le=100_000)]

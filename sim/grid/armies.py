@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from ..documents import KeyedError, Model
+from ..documents import KeyedError, Model, matching
 from ..errors import unknown
 from ..kernel import Record
 from ..scenario import Scenario, merged, standard_values
@@ -14,6 +14,7 @@ from .state import MAX_SIZE, MAX_TYPES, MAX_UNITS
 
 GROUND, ROCK = ".", "#"
 SIDES = ("side0", "side1")
+_MAP_FORM = "Start the map with `map: |` and put no spaces between tiles."
 
 Positive = Annotated[int, Field(ge=1, le=10_000)]
 Amount = Annotated[int, Field(ge=0, le=10_000)]
@@ -21,7 +22,7 @@ Cycles = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Fighter(Model):
-    symbol: str = Field(pattern="^[A-Za-z]$")
+    symbol: Annotated[str, matching("[A-Za-z]", "one letter from a to z")]
     hp: Positive
     armour: Amount
     damage: Amount
@@ -84,6 +85,8 @@ class ArmyScenario(Scenario, Generic[Kind]):
         legend = {kind.symbol.upper(): (0, index) for index, kind in enumerate(self.side0.values())}
         legend |= {kind.symbol.lower(): (1, index) for index, kind in enumerate(self.side1.values())}
         lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+        if len(lines) == 1 and " " in lines[0][1]:  # without the bar, YAML joins the lines with spaces
+            raise KeyedError(_MAP_FORM, "map")
         world.width, world.height = max((len(line) for _, line in lines[:1]), default=0), len(lines)
         if max(world.width, world.height) > MAX_SIZE:
             raise KeyedError(f"{world.width} x {world.height} is over the limit of {MAX_SIZE} x {MAX_SIZE}.", "map")
@@ -97,7 +100,7 @@ class ArmyScenario(Scenario, Generic[Kind]):
                 if symbol in (GROUND, ROCK):
                     continue
                 if symbol not in legend:
-                    hint = " Start the map with `map: |` and put no spaces between tiles." * (symbol == " ")
+                    hint = f" {_MAP_FORM}" * (symbol == " ")
                     raise KeyedError(
                         unknown("symbol", symbol, [GROUND, ROCK, *legend]) + hint, "map", line_offset=number
                     )

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
 from ...sim.documents import KeyedError, Model
 from ...sim.errors import InputError, unknown
+from ...sim.numerals import PLAIN_NUMBERS, has_thousands_point, thousands_fault
 from ..spec import Spec
 from .objective import SCENARIO_PREFIX, Objective
 
@@ -25,6 +26,15 @@ class Dimension(Model):
     step: float | None = Field(default=None, gt=0)
     log: bool = False
     choices: list[Any] | None = Field(default=None, min_length=1, max_length=1000)
+    _doubtful: str | None = None  # a number such as 3.000, which only a float parameter may have
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_doubtful(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        dimension = validate(values)
+        if isinstance(values, Mapping):
+            dimension._doubtful = next(filter(has_thousands_point, values.values()), None)
+        return dimension
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -34,7 +44,8 @@ class Dimension(Model):
         elif self.low is None or self.high is None:
             raise KeyedError("give a list of choices, or both `low` and `high`.")
         elif self.low > self.high:
-            raise KeyedError(f"{self.low:g} is above high, {self.high:g}.", "low")
+            hint = f" {PLAIN_NUMBERS}" if self._doubtful else ""
+            raise KeyedError(f"{self.low:g} is above high, {self.high:g}.{hint}", "low")
         elif self.log and (self.low <= 0 or self.step):
             raise KeyedError("a logarithmic range needs `low` above 0, and no `step`.", "log")
         return self
@@ -113,6 +124,8 @@ def _distribution(objective: Objective, name: str, dimension: Dimension) -> Dist
         return CategoricalDistribution([*dict.fromkeys(_typed(objective, name, value) for value in dimension.choices)])
     if type(present) not in (int, float):
         raise InputError("this is not a number, so give a list of choices.")
+    if dimension._doubtful and isinstance(present, int):
+        raise InputError(thousands_fault(dimension._doubtful))
     low, high = _typed(objective, name, dimension.low), _typed(objective, name, dimension.high)
     if dimension.step and not math.isclose(steps := (high - low) / dimension.step, round(steps)):
         raise InputError(f"steps of {dimension.step:g} do not lead from {low:g} to {high:g}.")

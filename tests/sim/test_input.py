@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiltyard.sim.documents import parse_document
+from tiltyard.sim.documents import Model, parse_document
 from tiltyard.sim.errors import InputError
 from tiltyard.sim.notation import format_call, parse_call
 
@@ -38,12 +38,64 @@ def test_unicode_files_read_alike(encoding):
         (b"a: " + b"[" * 5000, "deeper than the limit"),
         (b"a: &loop [*loop]\n", "over the limit"),
         (ALIAS_BOMB.encode(), "over the limit"),
+        (b"a: {hp:5}\n", "f, line 1: 'hp:5' needs a space after its colon"),
+        (b"a: {hp}\n", "'hp' has no value"),
+        (b"a: {hp: 1,200}\n", "hp: within { } a comma ends the value, which cuts off '200'. Write numbers with a"),
+        (b"a: {low: 0,5, high: 1,5}\n", "cuts off '5'"),
+        (b"a: {by: fort, camp, hp: 1}\n", "cuts off 'camp'. Write a list in brackets"),
+        (b"a: [10,5, 20,5]\n", "'10,5' may be one number or several"),
+        (b"a: [500, 1,500]\n", "'1,500' may be one number or several"),
+        (b"a: [1,000]\n", "'1,000' may be one number or several"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=re.escape(message)):
         parse_document(content, "f")
+
+
+@pytest.mark.parametrize(
+    ("written", "clean"),
+    [
+        ("[1,2,3]", "[1, 2, 3]"),
+        ("[1,2,3,\n  4,5]", "[1, 2, 3, 4, 5]"),
+        ("[[6,8], [21,0]]", "[[6, 8], [21, 0]]"),
+        ("[0.5,1.5, 2]", "[0.5, 1.5, 2]"),
+        ("{b: , c:, d: ~, e: 1,}", "{e: 1}"),
+        ("{b: &none '', c: *none}", "{b: '', c: ''}"),
+        ("Pikes, 1,200 of them", "'Pikes, 1,200 of them'"),
+    ],
+)
+def test_clear_commas_are_read(written, clean):
+    assert parse_document(f"a: {written}".encode(), "f").values == parse_document(f"a: {clean}".encode(), "f").values
+
+
+class Numbers(Model):
+    whole: int | None = None
+    several: dict[str, list[int]] = {}
+    real: float = 0
+    label: str = ""
+
+
+def test_clear_numbers_are_read():
+    content = b"whole: 1e6\nseveral: {a: [500.0, 2.5e3, 1000.000]}\nreal: 1.000\nlabel: 1.000\n"
+    expected = Numbers(whole=10**6, several={"a": [500, 2500, 1000]}, real=1, label="1.000")
+    assert parse_document(content, "f").validate(Numbers) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"whole: 120.000", "whole: '120.000' seems to have a thousands point"),
+        (b"several:\n a:\n - 1\n - 1.500", "line 4: several.a: '1.500' seems to have a thousands point"),
+        (b"whole: 1.55e1", "valid integer"),
+        (b"real: 0,5", "with a decimal point"),
+        (b"several:\n a: 1, 2", "Write a list in brackets"),
+    ],
+)
+def test_a_doubtful_number_is_refused_with_its_cause(content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        parse_document(content, "f").validate(Numbers)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,13 @@ _FIELD = standard_values(Path(__file__).with_name("field.yaml"))
 STANDARD_STRATEGIES = tuple(_FIELD["strategies"])
 
 Point = tuple[int, int]
-Lanes = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _split(lanes: Any) -> Any:
+    return [lane.strip() for lane in lanes.split(",")] if isinstance(lanes, str) else lanes
+
+
+Lanes = Annotated[list[str], BeforeValidator(_split)]
 
 
 def name_code(name: str) -> int:
