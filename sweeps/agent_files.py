@@ -1,8 +1,10 @@
 """A user's agent file, pinned with the files that it imports and those that it lists in FILES."""
 
 import ast
+import codecs
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
@@ -38,6 +40,7 @@ def pin(path: Path) -> Copy:
                 f"{path}: with its files it is over the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes."
             )
         if file.suffix == ".py":
+            found[name] = _as_utf8(found[name])
             waiting += _needs(file, found[name], path.parent)
     copy = Copy(tuple(sorted(found.items())))
     unpack(copy)
@@ -65,11 +68,22 @@ def compile_now(player: Player) -> None:
     raise InputError(f"{player.agent.rpartition('/')[2]} does not compile: {cause}")
 
 
+def _as_utf8(source: bytes) -> bytes:
+    """Windows' editors and shells may save UTF-16, which Python cannot import."""
+    with suppress(UnicodeError):
+        if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return source.decode("utf-16").encode()
+    return source
+
+
 def _needs(file: Path, source: bytes, folder: Path) -> Iterator[Path]:
+    if b"\0" in source:
+        raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.")
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
-        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
+        place = f"{file}, line {error.lineno}" if error.lineno else file
+        raise InputError(f"{place}: {error.msg}.") from None
     for node in ast.walk(tree):
         match node:
             case ast.Import(names=names):

@@ -126,6 +126,10 @@ def _record(matchup: Matchup, seed: int, shared: Any) -> Film:
     return matchup.record(seed, shared["watch"])
 
 
+def _illegal_order(matchup: Matchup, seed: int, side: int, shared: Any) -> str:
+    return matchup.illegal_order(seed, side, shared["watch"])
+
+
 @dataclass
 class Referee:
     timeout: float  # seconds for one decision
@@ -175,3 +179,9 @@ class Referee:
             return matchup.record(seed)
         film: Film = _child().call(partial(_record, matchup, seed), matchup.players, self.timeout)
         return film
+
+    def illegal_order(self, matchup: Matchup, seed: int, side: int) -> str:
+        """Play a forfeited match again to say which order it was. Empty if it now goes otherwise."""
+        with suppress(IncidentError):
+            return str(_child().call(partial(_illegal_order, matchup, seed, side), matchup.players, self.timeout))
+        return ""

@@ -1,20 +1,21 @@
 """What specs share: reading them, laying flags over them, and resolving the agents and scenarios that they name."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from ..agents.agent import Player, find_agent, player, with_params
+from ..agents.agent import Player, agents_of, find_agent, player, with_params
 from ..agents.model_files import FILE_NAME
-from ..sim.documents import MAX_BYTES, Document, Model, parse_document, read_bytes, read_document
+from ..sim.documents import MAX_BYTES, AnyModel, Document, Model, parse_document, read_bytes, read_document
 from ..sim.errors import InputError, quoted
-from ..sim.game import Game, load_game
+from ..sim.game import GAMES, Game, load_game
 from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
 from .agent_files import compile_now, pin
@@ -188,6 +189,18 @@ def _default_label(written: str) -> str:
     return label
 
 
+def _games_that(accept: Callable[[Game], object]) -> Iterator[Game]:
+    """The games that `accept` neither denies nor refuses. This imports them all, so it is for wording errors."""
+    for game in map(load_game, GAMES):
+        with suppress(InputError):
+            if accept(game):
+                yield game
+
+
+def _has_agent(game: Game, entry: AgentEntry | str) -> bool:
+    return parse_call(entry if isinstance(entry, str) else entry.agent)[0] in agents_of(game.name)
+
+
 class Spec:
     """A spec file or mapping, with flags laid over it. Errors name the file, line and key."""
 
@@ -197,11 +210,43 @@ class Spec:
             document, self._folder = read_document(Path(source)), Path(source).parent
         else:
             document, self._folder = Document(dict(source or {})), Path()
+        self._written, self._offered = document, set(flags)
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self.document = document.updated(self._flags)
         self.copies: list[Copy | None] = []  # the user's files behind the entrants and venues made so far
         self._entrants: list[tuple[str, int, Entrant]] = []
         self._venues: list[Venue] = []
+
+    def validate(self, model: type[AnyModel]) -> AnyModel:
+        try:
+            return self.document.validate(model)
+        except InputError:
+            if self._written.source and self._written.values.keys() - model.model_fields.keys():
+                self._refuse_scenario_file()
+            raise
+
+    def _refuse_scenario_file(self) -> None:
+        path = self._written.source
+        if game := next(_games_that(lambda game: game.scenario.read(self._written, {})), None):
+            advice = ""
+            if game.players == 1 and self._offered & {"race", "races"}:
+                advice = f" Give it as --race {path}"
+            elif "scenarios" in self._offered:
+                named = "game" in self._offered and self.document.values.get("game", "skirmish") != game.name
+                advice = f" Give it as {f'--game {game.name} ' * named}--scenario {path}"
+            raise InputError(f"{path}: this is a scenario of {game.name}, not a spec.{advice}") from None
+
+    @contextmanager
+    def _suggesting_game(self, game: Game, accept: Callable[[Game], object]) -> Iterator[None]:
+        """Add to an error that another game would `accept` the input."""
+        try:
+            yield
+        except InputError as error:
+            fitting = _games_that(accept) if "game" in self._offered else ()
+            names = [other.name for other in fitting if other.players == game.players]
+            if not names or game.name in names:
+                raise
+            raise InputError(f"{error} It belongs to another game: give --game {' or '.join(names)}.") from None
 
     def folder(self, key: str) -> Path:
         """What paths under this key are relative to: the spec's folder or, in a flag, the working one."""
@@ -224,7 +269,7 @@ class Spec:
     def entrants(self, game: Game, key: str, entries: Sequence[AgentEntry | str]) -> list[Entrant]:
         entrants = []
         for index, entry in enumerate(entries):
-            with self.blaming(key, index):
+            with self.blaming(key, index), self._suggesting_game(game, partial(_has_agent, entry=entry)):
                 entrants.append(entrant(game.name, entry, self.folder(key), self._home))
         self.refuse_repeats(key, [entrant.label for entrant in entrants])
         self._admit([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
@@ -233,8 +278,9 @@ class Spec:
     def venues(self, game: Game, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = "") -> list[Venue]:
         venues = []
         for index, entry in enumerate(entries or game.default_scenarios):
-            with self.blaming("scenarios", index):
-                venues.append(venue(game, entry, self.folder("scenarios")))
+            load = partial(venue, entry=entry, folder=self.folder("scenarios"))
+            with self.blaming("scenarios", index), self._suggesting_game(game, load):
+                venues.append(load(game))
         if shared_seeds:
             venues = [replace(venue, seeds_name=shared_seeds) for venue in venues]
         else:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.agent import Player, find_agent
+from ..agents.own.seating import OwnAgent
 from ..sim.game import load_game
 from ..sim.kernel import Record
-from ..sim.match import Film, Seat, Table
+from ..sim.match import Film, Seat, Table, new_record
 from .spec import Venue
 
 
@@ -31,6 +32,25 @@ class Matchup:
         agents = [find_agent(player.game, player.agent) for player in self.players]
         shown = [agent.memory for agent in agents if agent.overlay and agent.overlay_reads_memory]
         return table.record(first, second, seed, max(shown, default=0))
+
+    def illegal_order(self, seed: int, side: int, watch: Record = None) -> str:
+        """When a user's agent on that side gives an illegal order, and what it is; empty if it gives none."""
+        table, *seats = self._lay_out(watch)
+        (result,) = table.play(seats[0], seats[1], np.array([seed]))
+        agent = find_agent(self.venue.game, self.players[side].agent)
+        if not isinstance(agent, OwnAgent):
+            return ""
+        given = agent.last_orders(seats[side])
+        fields = given.dtype.names
+        # The rules judge a side's orders as a whole, so try each unit's alone.
+        for unit in range(len(given[fields[0]])):
+            alone = new_record(given.dtype)
+            for field in fields:
+                alone[field][unit] = given[field][unit]
+            if not table.rules.legal(table.state, table.world, alone, side):
+                order = ", ".join(f"{field}={given[field][unit]}" for field in fields)
+                return f"At tick {result['ticks']}, unit {unit} got {order}."
+        return ""
 
     def _lay_out(self, watch: Record) -> tuple[Table, Seat, Seat]:
         table = _table(self.venue, self.venue.scenario.model_dump_json())

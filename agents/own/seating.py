@@ -46,6 +46,9 @@ class OwnAgent(Agent):
             data = np.array([len(_python_seats) - 1], _HANDLE)
         return Seat(self.decide, np.zeros(0), np.frombuffer(data.tobytes(), np.uint8), memory)
 
+    def last_orders(self, seat: Seat) -> Record:
+        return seat.memory.view(self.private)[0]["orders"][0]
+
 
 def own_agent(declaration: Declaration, name: str, digest: str) -> OwnAgent:
     """`digest` stands for all the code behind the agent: compiled code is cached under it."""

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -33,7 +33,7 @@ Deadlines = Annotated[
 
 
 class BalanceSpec(Conditions):
-    game: str = Field("economy", pattern="^economy$")
+    game: Literal["economy"] = "economy"
     races: Scenarios = [ScenarioEntry(scenario=race) for race in RACE_FILES]
     seconds: Deadlines = [300, 450, 600, 800]
     agent: WrittenAgent = AgentEntry(agent="annealer(evaluations=100000)")
@@ -90,7 +90,7 @@ def balance(
     conditions = {"seconds": seconds, "income": income, "objective": objective, "bases": bases, "walk": walk}
     flags = {"races": races, "agent": agent, "runs": runs, "trials": trials}
     source = Spec(spec, options.get("home"), **conditions, **flags, seed=options.get("seed"))
-    given = source.document.validate(BalanceSpec)
+    given = source.validate(BalanceSpec)
     given = given.model_copy(update={"seconds": sorted(set(given.seconds))})
     written = _read_races(source, given)
     chosen = {race.label: race.varied(given.overrides()) for race in written}

@@ -63,7 +63,7 @@ def check(
 def _try_out(referee: Referee, players: tuple[Player, Player], venues: Sequence[Venue]) -> tuple[int, list[str], bool]:
     """The number of matches, each cause of a forfeit with where it first arose, and whether the results repeat."""
     seeds = match_seeds(seed_stream(0, "check", ""), range(_SEEDS))
-    places: dict[str, str] = {}
+    errors: dict[str, str] = {}
     repeats, matches = True, 0
     for venue in venues:
         for side, seated in enumerate((players, players[::-1])):
@@ -71,12 +71,14 @@ def _try_out(referee: Referee, players: tuple[Player, Player], venues: Sequence[
             results, reasons = referee.play(matchup, seeds)
             matches += len(seeds)
             for index in (results["ended"] == FORFEIT).nonzero()[0].tolist():
-                places.setdefault(reasons.get(index, ILLEGAL), f"On {venue.label} as side {side}")
-            if not places:
+                if (reason := reasons.get(index, ILLEGAL)) not in errors:
+                    order = referee.illegal_order(matchup, int(seeds[index]), side) if reason == ILLEGAL else ""
+                    errors[reason] = f"On {venue.label} as side {side}: {reason} {order}".rstrip()
+            if not errors:
                 # In another order, which shows up anything that the agent carries from match to match.
                 repeats &= referee.play(matchup, seeds[::-1].copy())[0].tolist() == results[::-1].tolist()
                 matches += len(seeds)
-    return matches, [f"{place}: {reason}" for reason, place in places.items() if reason != UNPLAYED], repeats
+    return matches, [error for reason, error in errors.items() if reason != UNPLAYED], repeats
 
 
 def _game_of(agent: str) -> str:

@@ -72,7 +72,7 @@ def compare(
     flags = {"game": game, "agents": agents, "pairs": pairs, "timeout": timeout, "seed": options.get("seed")}
     spec = _as_spec(scenarios)
     source = Spec(spec, options.get("home"), **flags, scenarios=None if spec else scenarios)
-    given = source.document.validate(CompareSpec)
+    given = source.validate(CompareSpec)
     played = source.game(given.game, players=2)
     ranges = read_ranges(source, played, given.scenarios, _PURPOSE)
     entrants = source.entrants(played, "agents", given.agents or played.default_agents[:_USUAL_AGENTS])

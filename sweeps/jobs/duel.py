@@ -87,7 +87,7 @@ def duel(
     )
     flags = {"agents": agents, "game": game, "scenarios": scenarios, "timeout": timeout, "seed": options.get("seed")}
     source = Spec(None if agents else first, options.get("home"), **flags, **test)
-    given = source.document.validate(DuelSpec)
+    given = source.validate(DuelSpec)
     played = source.game(given.game, players=2)
     challenger, defender = source.entrants(played, "agents", given.agents)
     venues = source.venues(played, given.scenarios)

@@ -48,7 +48,7 @@ def learn(
     """Learn a `minirts` scenario's strategies from matches, for `counter(model=…)`. A given `model` is added to."""
     flags = {"scenario": scenario, "matches": matches, "model": model and str(model), "seed": options.get("seed")}
     source = Spec(spec, options.get("home"), **flags)
-    given = source.document.validate(LearnSpec)
+    given = source.validate(LearnSpec)
     with source.blaming("scenario"):
         place = venue(GAME, given.scenario, source.folder("scenario"))
     source.copies.append(place.copy)

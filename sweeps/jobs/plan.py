@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from pydantic import Field
@@ -24,7 +24,7 @@ from ..spec import AgentEntry, ScenarioEntry, Seed, Spec, SpecSource, Venue, Wri
 
 
 class PlanSpec(Conditions):
-    game: str = Field("economy", pattern="^economy$")
+    game: Literal["economy"] = "economy"
     race: WrittenScenario = ScenarioEntry(scenario="terran")
     seconds: Seconds | None = None
     army: Army | None = None
@@ -63,7 +63,7 @@ def plan(
     conditions = {"seconds": seconds, "income": income, "objective": objective, "bases": bases, "walk": walk}
     flags = {"race": race, "army": army, "order": order, "draft": draft, "agent": agent, "restarts": restarts}
     source = Spec(spec, options.get("home"), **conditions, **flags, seed=options.get("seed"))
-    given = source.document.validate(PlanSpec)
+    given = source.validate(PlanSpec)
     with source.blaming("race"):
         written = venue(GAME, given.race, source.folder("race"))
     chosen = _under_conditions(source, given, written)

@@ -102,7 +102,7 @@ def sweep(
     """Search an agent's parameters, and measure the gain on seeds the search never saw. Arguments override the spec."""
     flags = {"game": game, "agent": agent, "opponents": opponents, "scenarios": scenarios, "trials": trials}
     source = Spec(spec, options.get("home"), **flags, pairs=pairs, timeout=timeout, seed=options.get("seed"))
-    given = source.document.validate(SweepSpec)
+    given = source.validate(SweepSpec)
     played = source.game(given.game)
     objective = _objective(source, given, played)
     space = build_space(source, objective, given.space)

@@ -45,7 +45,7 @@ def tournament(
     """Play every pairing on every scenario from both sides, and rank the agents. Arguments override the spec."""
     flags = {"game": game, "agents": agents, "scenarios": scenarios, "challengers": challengers, "pairs": pairs}
     source = Spec(spec, options.get("home"), **flags, timeout=timeout, seed=options.get("seed"))
-    given = source.document.validate(TournamentSpec)
+    given = source.validate(TournamentSpec)
     played = source.game(given.game, players=2)
     entrants = source.entrants(played, "agents", given.agents or played.default_agents)
     venues = source.venues(played, given.scenarios)

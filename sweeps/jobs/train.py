@@ -52,7 +52,7 @@ def train(
     """Label positions by rollouts, train a rater on them, and play it in a gauntlet. Arguments override the spec."""
     flags = {"game": game, "kind": kind, "agents": agents, "scenarios": scenarios, "matches": matches, "epochs": epochs}
     source = Spec(spec, options.get("home"), **flags, pairs=pairs, timeout=timeout, seed=options.get("seed"))
-    given = source.document.validate(TrainSpec).with_defaults()
+    given = source.validate(TrainSpec).with_defaults()
     played = source.game(given.game)
     entrants = source.entrants(played, "agents", given.agents or USUAL_AGENTS)
     opponents = source.entrants(played, "opponents", given.opponents or USUAL_OPPONENTS)

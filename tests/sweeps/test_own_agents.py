@@ -242,6 +242,7 @@ def test_an_agent_that_cannot_start_is_refused_before_play(tiltyard, source, nam
         ("sound.py:nearest", 0, "It repeats itself"),
         ("faulty.py:remembers", 1, "does NOT repeat"),
         ("faulty.py:raises", 1, "On 7v7 as side 0"),
+        ("faulty.py:illegal", 1, "illegal order. At tick 0, unit 0 got verb=3, target=31"),
     ],
 )
 def test_check(tiltyard, name, status, verdict):

@@ -4,6 +4,10 @@ import socket
 from pathlib import Path
 
 import pytest
+from support import ROOT
+
+from tiltyard.sweeps import InputError
+from tiltyard.sweeps.agent_files import pin
 
 SWEEP = "agent: attack-move\nopponents: [focus-fire]\n"
 MANY = "agents:\n" + "".join(f"- attack-move(period={number})\n" for number in range(1, 502))
@@ -47,6 +51,10 @@ def assert_refused(outcome, *fragments):
         ("sweep", SWEEP + "space:\n  period: {low: 1, high: 4, step: 2}\n", "do not lead from 1 to 4"),
         ("sweep", SWEEP + "space:\n  period: [fast]\n", "valid integer"),
         ("sweep", SWEEP + "sampler: grid\nscenarios: random\nspace:\n  scenario.rocks: {low: 0, high: .2}\n", "`step`"),
+        ("sweep", SWEEP + "space:\n  period: {low: 1, high: 1.000}\n", "'1.000' seems to have a thousands point"),
+        ("sweep", SWEEP + "space:\n  period: {low: 5, high: 1.000}\n", "no thousands separator"),
+        ("sweep", SWEEP + "space:\n  period: [5, 1.000]\n", "thousands point"),
+        ("tournament", "agents: random, focus-fire\n", "Write a list in brackets"),
         ("sweep", SWEEP + "sampler: bayes\n", "'tpe', 'cma-es', 'random' or 'grid'"),
     ],
 )
@@ -70,10 +78,47 @@ def test_a_bad_spec(tiltyard, job, spec, message):
         ("list agent", "Did you mean 'agents'?"),
         ("bench skirmsh", "Did you mean 'skirmish'?"),
         ("study nothing", "unknown study"),
+        ("compare 7v7(time_limit=3.000)", "thousands point"),
+        ("compare 7v7(time_limit=500..1500:1.000)", "thousands point"),
+        ("compare 7v7(time_limit=3,000)", "no thousands separator"),
+        ("compare 7v7(time_limit=[500,1,000])", "one number or several"),
+        ("compare 50v50", "give --game battle"),
+        ("duel line swarm", "give --game battle"),
     ],
 )
 def test_a_bad_command(tiltyard, arguments, message):
     assert_refused(tiltyard(*arguments.split()), message)
+
+
+@pytest.mark.parametrize(
+    ("command", "example", "change", "message"),
+    [
+        ("tournament", "bridge", ("", ""), "not a spec. Give it as --scenario own.yaml"),
+        ("tournament", "pincer", ("", ""), "Give it as --game minirts --scenario own.yaml"),
+        ("plan", "frontier-race", ("", ""), "Give it as --race own.yaml"),
+        ("tournament --scenario", "pincer", ("", ""), "give --game minirts"),
+        ("tournament --scenario", "bridge", ("map: |", "map:"), "Start the map with `map: |`"),
+        ("tournament --scenario", "bridge", ("symbol: p", "symbol: pk"), "expected one letter"),
+        ("plan --race", "frontier-race", ("  cannon:", "  Big Gun:"), "line 42: actions.Big Gun: expected a name like"),
+    ],
+)
+def test_a_misplaced_or_mistyped_example(tiltyard, command, example, change, message):
+    Path("own.yaml").write_text((ROOT / f"examples/{example}.yaml").read_text().replace(*change))
+    assert_refused(tiltyard(*command.split(), "own.yaml"), message)
+
+
+def test_an_agent_that_has_left_its_files_behind(tiltyard):
+    Path("best.yaml").write_text("agent: files/62b70123abcd/bot.py:hunter\n")
+    assert_refused(tiltyard("duel", "best.yaml", "random"), "copy that folder too")
+
+
+def test_an_agent_saved_as_utf_16_is_the_same_agent(tmp_path):
+    path, source = tmp_path / "bot.py", "NAME = 'Zoë'\n"
+    path.write_text(source, "utf-16")
+    assert pin(path).files == (("bot.py", source.encode()),)
+    path.write_text(source, "utf-16-le")
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        pin(path)
 
 
 def test_a_cluster_that_is_not_there(tiltyard):
