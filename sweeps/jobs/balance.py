@@ -14,9 +14,9 @@ from ..planning.conditions import Conditions, scenario_of
 from ..planning.curves import Survey, average, gap_interval
 from ..planning.rebalance import Rebalancing, read_freed
 from ..report.blocks import Block, Note, Table, Text
+from ..report.cells import estimate_cell
 from ..report.exports import to_csv
 from ..report.planning import attempts_plot, curves_plot, curves_table
-from ..report.standings import estimate_cell
 from ..run import all_but
 from ..runtime_env import RuntimeEnv
 from ..search.space import WrittenDimension

@@ -13,8 +13,8 @@ from ..batch import Fixture
 from ..job import Job, JobResult, start_job
 from ..options import Options
 from ..report.blocks import Cell, Note, Plot, Table
+from ..report.cells import estimate_cell, score_cell
 from ..report.exports import to_csv
-from ..report.standings import estimate_cell, score_cell
 from ..run import more_pairs_or_agents
 from ..runtime_env import RuntimeEnv
 from ..scenario_ranges import Curve, read_ranges

@@ -8,13 +8,13 @@ from pydantic import Field, model_validator
 from ...sim.documents import KeyedError, Model
 from ...sim.errors import InputError
 from ..batch import Fixture
-from ..job import JobResult, start_job
+from ..job import Job, JobResult, start_job
 from ..options import Options
 from ..progress import progress_bar
 from ..replays.telling import telling_matches
 from ..report.blocks import Block, Cell, Note, Plot, Table, Text
+from ..report.cells import estimate_cell
 from ..report.page import COLOURS
-from ..report.standings import estimate_cell
 from ..run import all_but
 from ..runtime_env import RuntimeEnv
 from ..schedule import Schedule
@@ -101,32 +101,7 @@ def duel(
         fixtures = [Fixture(venue, challenger, defender, given.seed, "duel") for venue in venues]
         test_run = SequentialTest(given)
         _play(job.schedule, fixtures, test_run)
-        counts, llr = test_run.counts, test_run.path[-1][1]
-        elo, notes = pentanomial_elo(counts), []
-        if all(job.schedule.log.repeats(fixture.series, sum(counts) // len(venues)) for fixture in fixtures):
-            once = pentanomial_elo([count * len(venues) // sum(counts) for count in counts])
-            elo = Estimate(elo.value, min(once.low or 0, elo.value), max(once.high or 0, elo.value))
-            notes = [Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario.")]
-        assert elo.low is not None and elo.high is not None
-        result = DuelResult(
-            verdict=test_run.verdict,
-            pairs=sum(counts),
-            pentanomial=counts,
-            elo=elo.value,
-            elo_low=elo.low,
-            elo_high=elo.high,
-            llr=llr,
-            llr_bounds=test_run.bounds,
-        )
-        result.summary = [*_summary(result, given, challenger.label, defender.label), *notes]
-        places = ", ".join(venue.label for venue in venues)
-        subtitle = f"{challenger.label} against {defender.label} on {places}, from seed {given.seed}."
-        details = [
-            Plot("The test's path", partial(_draw_path, test_run), size=(8, 3.2)),
-            *telling_matches(job, fixtures),
-        ]
-        metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"})
-        return job.publish(result, subtitle, details, metrics)
+        return _publish(job, given, fixtures, test_run)
 
 
 class SequentialTest:
@@ -166,6 +141,37 @@ def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest)
             scores = np.array([schedule.log.for_first(fixture.series, "score", ahead[-1]) for fixture in fixtures])
             if any(test.look(scores[:, :look]) for look in ahead):
                 return
+
+
+def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: SequentialTest) -> DuelResult:
+    elo, notes = _elo(job.schedule, fixtures, test.counts)
+    assert elo.low is not None and elo.high is not None and fixtures[0].second
+    result = DuelResult(
+        verdict=test.verdict,
+        pairs=sum(test.counts),
+        pentanomial=test.counts,
+        elo=elo.value,
+        elo_low=elo.low,
+        elo_high=elo.high,
+        llr=test.path[-1][1],
+        llr_bounds=test.bounds,
+    )
+    first, second = fixtures[0].first.label, fixtures[0].second.label
+    result.summary = [*_summary(result, spec, first, second), *notes]
+    places = ", ".join(fixture.venue.label for fixture in fixtures)
+    subtitle = f"{first} against {second} on {places}, from seed {spec.seed}."
+    details = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2)), *telling_matches(job, fixtures)]
+    metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"})
+    return job.publish(result, subtitle, details, metrics)
+
+
+def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> tuple[Estimate, list[Note]]:
+    elo, pairs, notes = pentanomial_elo(counts), sum(counts), []
+    if all(schedule.log.repeats(fixture.series, pairs // len(fixtures)) for fixture in fixtures):
+        once = pentanomial_elo([count * len(fixtures) // pairs for count in counts])
+        elo = Estimate(elo.value, min(once.low or 0, elo.value), max(once.high or 0, elo.value))
+        notes.append(Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario."))
+    return elo, notes
 
 
 def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> list[Block]:

@@ -17,7 +17,8 @@ from ..report.exports import to_csv
 from ..report.search import finalists_table, holdout_details, holdout_summary, search_plots
 from ..run import all_but
 from ..runtime_env import RuntimeEnv
-from ..search.holdout import Finalist, hold_out, pick
+from ..schedule import Schedule
+from ..search.holdout import Finalist, Holdout, hold_out, pick
 from ..search.objective import Measure, Objective
 from ..search.optimiser import Optimiser, Sampler
 from ..search.space import Space, WrittenDimension, build_space
@@ -142,27 +143,15 @@ def _objective(source: Spec, given: SweepSpec, game: Game) -> Objective:
 
 
 def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> SweepResult:
-    assert given.trials and given.pick_pairs
+    assert given.pick_pairs
     schedule, measure = job.schedule, objective.measure
     optimiser = Optimiser(space, given.sampler, given.seed, job.run.folder / "journal.log")
-    search = Search(schedule, objective, optimiser, given.pairs, given.in_flight, given.prune)
-    job.tracker.start()
-    with progress_bar("Searching", total := given.trials, "trials") as show:
-
-        def report(trial: Trial) -> None:
-            job.tracker.log_child(_entry(measure, trial))
-            show(done := trial.number + 1)
-            schedule.seconds_to_come = schedule.worker_seconds * (total / done - 1)
-
-        trials = search.run(given.trials, report)
-    seconds = time.perf_counter() - schedule.started if schedule.started else 0
-    mean_workers = schedule.pool_seconds / schedule.play_seconds if seconds else 0
-    busy = schedule.worker_seconds / (seconds * mean_workers) if seconds else None
-
+    trials = _search(job, given, objective, optimiser)
+    seconds, busy = _time_taken(schedule)
     finalists = pick(schedule, objective, trials, given.finalists, given.pick_pairs)
     holdout = hold_out(schedule, objective, finalists[0].candidate, given.holdout_pairs)
-    gain = holdout.gain
     best = _save_best(job, objective, finalists[0])
+    _save_trials(job, measure, trials)
     result = SweepResult(
         objective=measure,
         trials=len(trials),
@@ -170,21 +159,9 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
         search_seconds=seconds,
         busy=busy,
         best=best,
-        holdout=HoldoutResult(
-            best=holdout.chosen_value.value,
-            default=holdout.default_value.value,
-            gain=gain.value,
-            gain_low=gain.low,
-            gain_high=gain.high,
-        ),
+        holdout=_holdout_result(holdout),
         summary=holdout_summary(objective, holdout, given.holdout_pairs, best.agent),
     )
-    rows = [
-        {"trial": t.number, "state": t.state.name.lower(), "pairs": t.pairs, measure: t.value}
-        | {f"params.{key}": value for key, value in t.params.items()}
-        for t in trials
-    ]
-    job.run.write("trials.csv", to_csv(rows))
     details = [
         holdout_details(objective, holdout, schedule.log, given.holdout_pairs),
         finalists_table(measure, finalists),
@@ -196,6 +173,47 @@ def _run(job: Job, given: SweepSpec, objective: Objective, space: Space) -> Swee
     )
     metrics = {f"holdout_{key}": value for key, value in result.holdout}
     return job.publish(result, subtitle, details, metrics, [_entry(measure, trial) for trial in trials], measure)
+
+
+def _search(job: Job, given: SweepSpec, objective: Objective, optimiser: Optimiser) -> list[Trial]:
+    assert given.trials
+    schedule = job.schedule
+    search = Search(schedule, objective, optimiser, given.pairs, given.in_flight, given.prune)
+    job.tracker.start()
+    with progress_bar("Searching", total := given.trials, "trials") as show:
+
+        def report(trial: Trial) -> None:
+            job.tracker.log_child(_entry(objective.measure, trial))
+            show(done := trial.number + 1)
+            schedule.seconds_to_come = schedule.worker_seconds * (total / done - 1)
+
+        return search.run(given.trials, report)
+
+
+def _time_taken(schedule: Schedule) -> tuple[float, float | None]:
+    """The seconds so far, and the share of them in which the workers were busy."""
+    seconds = time.perf_counter() - schedule.started if schedule.started else 0
+    mean_workers = schedule.pool_seconds / schedule.play_seconds if seconds else 0
+    return seconds, schedule.worker_seconds / (seconds * mean_workers) if seconds else None
+
+
+def _holdout_result(holdout: Holdout) -> HoldoutResult:
+    return HoldoutResult(
+        best=holdout.chosen_value.value,
+        default=holdout.default_value.value,
+        gain=holdout.gain.value,
+        gain_low=holdout.gain.low,
+        gain_high=holdout.gain.high,
+    )
+
+
+def _save_trials(job: Job, measure: str, trials: Sequence[Trial]) -> None:
+    rows = [
+        {"trial": t.number, "state": t.state.name.lower(), "pairs": t.pairs, measure: t.value}
+        | {f"params.{key}": value for key, value in t.params.items()}
+        for t in trials
+    ]
+    job.run.write("trials.csv", to_csv(rows))
 
 
 def _entry(measure: str, trial: Trial) -> Entry:

@@ -10,8 +10,8 @@ from ..job import Job, start_job
 from ..options import Options
 from ..ranking import RankingResult, publish_ranking
 from ..report.blocks import Block, Cell, Plot, Table, Text
+from ..report.cells import estimate_cell, score_cell
 from ..report.page import picture
-from ..report.standings import estimate_cell, score_cell
 from ..round_robin import RoundRobin
 from ..run import all_but
 from ..spec import AgentEntry, Entrant, Spec, SpecSource, Venue, entrant

@@ -19,8 +19,8 @@ from ..search.space import Space
 from ..search.trials import Trial, worth
 from ..stats.intervals import Estimate
 from .blocks import Block, Cell, Note, Plot, Table, Text
+from .cells import estimate_cell, score_cell
 from .page import COLOURS
-from .standings import estimate_cell, score_cell
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

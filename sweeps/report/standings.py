@@ -6,31 +6,11 @@ from dataclasses import replace
 from ..stats.intervals import Estimate
 from ..stats.leaderboard import Leaderboard, Performance
 from .blocks import Block, Cell, Table
+from .cells import estimate_cell as estimate_cell
+from .cells import score_cell
 
 _MOST_IN_MATRIX = 100
-_MOST_DECIMALS = 6
 _LONGEST_HEADING = 16
-
-
-def _interval(estimate: Estimate, form: str, scale: float = 1) -> str:
-    """In the format `form`, but with more decimals where both ends would read the same."""
-    if estimate.low is None or estimate.high is None:
-        return ""
-    start, _, rest = form.partition(".")
-    for decimals in range(int(rest[:-1]), _MOST_DECIMALS + 1):
-        low, high = (f"{scale * end:{start}.{decimals}{rest[-1]}}" for end in (estimate.low, estimate.high))
-        if low != high or estimate.low == estimate.high:
-            break
-    return f"{low} to {high}"
-
-
-def estimate_cell(estimate: Estimate, form: str) -> Cell:
-    """A number in a format such as `+.2f`, with its interval."""
-    return Cell(f"{estimate.value:{form}}", _interval(estimate, form))
-
-
-def score_cell(estimate: Estimate, shaded: bool = False) -> Cell:
-    return Cell(f"{estimate.value:.1%}", _interval(estimate, ".1f", 100), shade=estimate.value if shaded else None)
 
 
 def _score(row: Performance, shaded: bool = False) -> Cell:

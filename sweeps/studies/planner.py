@@ -15,8 +15,8 @@ from ..job import Job
 from ..planning.conditions import scenario_of
 from ..planning.curves import Survey, average
 from ..report.blocks import Block, Cell, Note, Table
+from ..report.cells import estimate_cell
 from ..report.planning import amount, curves_plot, curves_table
-from ..report.standings import estimate_cell
 from ..spec import AgentEntry, entrant, venue
 from ..stats.intervals import wilson
 from ..stats.tally import Floats

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from tiltyard.sim.errors import InputError
-from tiltyard.sweeps.report.standings import estimate_cell, score_cell
+from tiltyard.sweeps.report.cells import estimate_cell, score_cell
 from tiltyard.sweeps.stats import tally as tally_module
 from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of
 from tiltyard.sweeps.stats.leaderboard import Known, rank

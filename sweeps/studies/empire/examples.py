@@ -11,8 +11,8 @@ from ....sim.empire.state import SIZE
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Block, Cell, Plot, Table
+from ...report.cells import score_cell
 from ...report.page import COLOURS
-from ...report.standings import score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import wilson
 from .. import Findings

@@ -11,7 +11,7 @@ from ....sim.notation import format_call
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Cell, Plot, Table
-from ...report.standings import estimate_cell, score_cell
+from ...report.cells import estimate_cell, score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import Estimate, score_of
 from ...stats.ratings import elo_of

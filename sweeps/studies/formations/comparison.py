@@ -12,7 +12,7 @@ from ....sim.battle import GAME
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Block, Cell, Plot, Table
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...spec import Entrant, entrant, venue
 from ...stats.intervals import Estimate, mean_of
 from .. import Findings, play_fixtures

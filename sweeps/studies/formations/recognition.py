@@ -13,7 +13,7 @@ from ....agents.battle.models import FEATURES, MODELS_FILE, Models, OpponentMode
 from ...files import to_yaml
 from ...job import Job
 from ...report.blocks import Block, Cell, Plot, Table
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...stats.intervals import wilson
 from .. import Findings
 from .settings import KNOWN, UNSEEN, Settings

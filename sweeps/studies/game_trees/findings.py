@@ -6,7 +6,7 @@ from itertools import product
 
 from ....agents.skirmish.pruning import SEQUENCES
 from ...report.blocks import Cell, Table
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...stats.intervals import mean_of
 from ...stats.tally import Floats
 from .. import Findings, verdict

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ....agents.skirmish.pruning import SEQUENCES
 from ....sim.documents import read_document
 from ...report.blocks import Block, Cell, Plot, Table, Text
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...stats.intervals import Estimate, mean_of
 from .. import Findings
 from .margins import BUILT_IN, GROUPS, RATINGS, VARIANTS, Margins, variants_with

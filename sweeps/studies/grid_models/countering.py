@@ -10,7 +10,7 @@ from ....sim.grid.minirts.scenario import STANDARD_STRATEGIES
 from ...batch import Fixture
 from ...job import Job
 from ...report.blocks import Block, Cell, Table, Text
-from ...report.standings import estimate_cell, score_cell
+from ...report.cells import estimate_cell, score_cell
 from ...spec import entrant, venue
 from ...stats.intervals import mean_of, score_of
 from .. import Findings, play_fixtures

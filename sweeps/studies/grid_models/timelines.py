@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ....agents.minirts.answers import ATTACKING, DEFENDING, UNIDENTIFIED
 from ...report.blocks import Block, Cell, Plot, Table
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...stats.intervals import mean_of
 from .. import Findings
 from .marking import FILTER, IN_THE_TIMELINES, NAIVES, Candidate, Marks

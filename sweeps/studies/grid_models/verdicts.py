@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...report.blocks import Block, Cell, Table
-from ...report.standings import estimate_cell
+from ...report.cells import estimate_cell
 from ...stats.intervals import Estimate, mean_of
 from ...stats.tally import Floats
 from .. import Findings, verdict
