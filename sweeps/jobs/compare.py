@@ -20,7 +20,7 @@ from ..runtime_env import RuntimeEnv
 from ..scenario_ranges import Curve, read_ranges
 from ..schedule import Schedule
 from ..spec import USUAL_TIMEOUT, Agents, Scenarios, Seed, Spec, SpecSource, Timeout, is_yaml
-from ..stats.intervals import Estimate, mean_of, score_of
+from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
 
 if TYPE_CHECKING:
@@ -119,15 +119,13 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
 
 
 def _balance(fixture: Fixture, samples: Floats, baseline: Floats | None, repeated: bool) -> Balance:
-    distinct = samples[:, :1] if repeated else samples
+    distinct, copies = (samples[:, :1], samples.shape[1]) if repeated else (samples, 1)
     return Balance(
         scenario=fixture.venue.label,
         agent=fixture.first.label,
         score=score_of(distinct[0]),
         margin=mean_of(distinct[1]),
-        score_change=None
-        if baseline is None
-        else mean_of(samples[0] - baseline[0], unseen_step=samples.shape[1] / distinct.shape[1]),
+        score_change=None if baseline is None else score_change(samples[0] - baseline[0], copies),
         margin_change=None if baseline is None else mean_of(samples[1] - baseline[1]),
     )
 

@@ -169,7 +169,7 @@ def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> 
     elo, pairs, notes = pentanomial_elo(counts), sum(counts), []
     if all(schedule.log.repeats(fixture.series, pairs // len(fixtures)) for fixture in fixtures):
         once = pentanomial_elo([count * len(fixtures) // pairs for count in counts])
-        elo = Estimate(elo.value, min(once.low or 0, elo.value), max(once.high or 0, elo.value))
+        elo = Estimate(elo.value, min(once.low or 0, elo.low or 0), max(once.high or 0, elo.high or 0))
         notes.append(Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario."))
     return elo, notes
 
@@ -184,7 +184,7 @@ def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> lis
     row: list[Cell | str] = [
         result.verdict,
         f"{result.pairs:,}",
-        estimate_cell(Estimate(result.elo, result.elo_low, result.elo_high), "+z.1f"),
+        _elo_cell(result),
         " ".join(map(str, result.pentanomial)),
         "{:.2f} (stops at {:.2f} or {:.2f})".format(result.llr, *result.llr_bounds),
     ]
@@ -193,6 +193,14 @@ def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> lis
         Table("Duel", ["verdict", "pairs", "Elo", "pairs by points, 0 to 2", "LLR"], [row], caption),
         Text(sentence),
     ]
+
+
+def _elo_cell(result: DuelResult) -> Cell:
+    """A perfect score bounds the lead on one side only."""
+    cell = estimate_cell(Estimate(result.elo, result.elo_low, result.elo_high), "+z.1f")
+    if result.pentanomial[-1] == result.pairs:
+        return Cell(cell.text, f"{result.elo_low:+z.1f} or more")
+    return Cell(cell.text, f"{result.elo_high:+z.1f} or less") if result.pentanomial[0] == result.pairs else cell
 
 
 def _draw_path(test: SequentialTest, figure: "Figure") -> None:

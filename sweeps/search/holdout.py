@@ -10,7 +10,7 @@ from optuna.trial import TrialState
 
 from ...sim.errors import InputError
 from ..schedule import Schedule
-from ..stats.intervals import Estimate, mean_of, score_of
+from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
 from .objective import Candidate, Objective
 from .trials import Trial, worth
@@ -35,9 +35,14 @@ class Holdout:
 
 def estimate(measure: str, samples: Floats) -> Estimate:
     if measure == "fairness":
-        value = mean_of(samples, unseen_step=1)
-        return Estimate(value.value, value.low and max(value.low, 0), value.high and min(value.high, 1))
+        return mean_of(samples, unseen_step=1).within(0, 1)
     return score_of(samples) if measure == "score" else mean_of(samples)
+
+
+def _gain(measure: str, differences: Floats, repeated: bool) -> Estimate:
+    if measure == "margin" or repeated:
+        return mean_of(differences)
+    return score_change(differences) if measure == "score" else mean_of(differences, unseen_step=1).within(-1, 1)
 
 
 def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most: int, pairs: int) -> list[Finalist]:
@@ -75,7 +80,7 @@ def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs:
     samples = [
         objective.samples(schedule.log, candidate, "holdout", 1 if repeated else pairs) for candidate in candidates
     ]
-    gain = mean_of(samples[0] - samples[-1], unseen_step=0 if objective.measure == "margin" else 1)
+    gain = _gain(objective.measure, samples[0] - samples[-1], repeated)
     if len(candidates) == 1 or (gain.low is None and not gain.value):
         gain = Estimate(0, 0, 0)
     values = (estimate(objective.measure, samples[index]) for index in (0, -1))

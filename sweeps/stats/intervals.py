@@ -25,6 +25,12 @@ class Estimate:
         """Of an interval that is symmetric, such as a mean's; 0 if there is none."""
         return 0.0 if self.high is None else self.high - self.value
 
+    def within(self, least: float, most: float = math.inf) -> "Estimate":
+        """Without the impossible part of the interval. The truth never lies there, so no confidence is lost."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(self.low, least), min(self.high, most))
+
 
 def wilson(score: float, games: float) -> Estimate:
     """Wilson's interval, which stays within 0 and 1 and keeps a width at both ends."""
@@ -67,7 +73,14 @@ def mean_of(samples: Floats, unseen_step: float = 0) -> Estimate:
     return mean_interval(float(samples.mean()), variance, samples.size - len(np.atleast_2d(samples)))
 
 
-def score_of(samples: Floats) -> Estimate:
-    """From each seed's mean score, shaped [seed] or [scenario, seed]."""
+def score_of(samples: Floats, copies: float = 1) -> Estimate:
+    """From each seed's mean score, shaped [seed] or [scenario, seed]. `copies` seeds tell no more than one."""
     games = 2 * samples.size
-    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2)
+    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2, copies**2)
+
+
+def score_change(differences: Floats, copies: float = 1) -> Estimate:
+    """From each seed's difference of two scores. It is a score stretched over -1 to 1, and its interval stays there."""
+    share = score_of((differences + 1) / 2, copies)
+    assert share.low is not None and share.high is not None
+    return Estimate(float(differences.mean()), 2 * share.low - 1, 2 * share.high - 1)

@@ -60,7 +60,12 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
 
 
 def elo_of(score: Estimate, matches: float) -> Estimate:
-    """The advantage that a score stands for. A clean sweep counts as a quarter point short, which keeps it finite."""
+    """The advantage that a score stands for.
+
+    A clean sweep counts as a quarter point short, which keeps it finite. Nothing bounds it on the far side, so that
+    end mirrors the near one, as on a leaderboard.
+    """
     assert score.low is not None and score.high is not None
-    shares = np.clip([score.value, score.low, score.high], 0.25 / matches, 1 - 0.25 / matches)
-    return Estimate(*(ELO_PER_LOGIT * logit(shares)).tolist())
+    share = min(max(score.value, 0.25 / matches), 1 - 0.25 / matches)
+    elo, low, high = (ELO_PER_LOGIT * logit([share, score.low, score.high])).tolist()
+    return Estimate(elo, low if score.value > 0 else 2 * elo - high, high if score.value < 1 else 2 * elo - low)

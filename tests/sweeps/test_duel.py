@@ -25,6 +25,12 @@ def test_the_statistics_are_fishtests(counts, elo, half_interval, model, elo1, l
     assert thresholds(0.05, 0.1) == pytest.approx((-2.251292, 2.890372))
 
 
+@pytest.mark.parametrize("counts", [(0, 0, 0, 0, 104), (104, 0, 0, 0, 0), (0, 0, 0, 1, 103), (0, 0, 0, 0, 1)])
+def test_a_perfect_score_is_not_the_end_of_its_interval(counts):
+    elo = pentanomial_elo(counts)
+    assert -3000 < elo.low < elo.value - 100 < elo.value + 100 < elo.high < 3000
+
+
 @pytest.mark.parametrize(("truth", "wrong"), [(0, "stronger"), (40, "not-stronger")])
 def test_the_error_rates_are_the_stated_ones(truth, wrong):
     spec, dice = DuelSpec(agents=["a", "b"], elo1=40, alpha=0.1, beta=0.1), np.random.default_rng(truth)

@@ -8,7 +8,7 @@ from scipy.special import expit
 from tiltyard.sim.errors import InputError
 from tiltyard.sweeps.report.cells import estimate_cell, score_cell
 from tiltyard.sweeps.stats import tally as tally_module
-from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of
+from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of, score_change
 from tiltyard.sweeps.stats.leaderboard import Known, rank
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.tally import Matches, tally
@@ -178,6 +178,19 @@ def test_the_spread_between_scenarios_is_not_noise():
     noise = np.random.default_rng(2).normal(size=(2, 50))
     near, far = mean_of(noise), mean_of(noise + np.array([[0], [100]]))
     assert far.high - far.low == pytest.approx(near.high - near.low)
+
+
+@pytest.mark.parametrize(("copies", "least", "most"), [(1, 0.9, 0.93), (100, -1, 0)])
+def test_a_change_of_score_stays_possible_and_keeps_its_doubt(copies, least, most):
+    """One seed in 28 could go the other way and, one time in 40, be missed by 100 seeds."""
+    change = score_change(np.ones(100), copies)
+    assert least < change.low < most
+    assert change.value == change.high == 1
+
+
+def test_an_interval_loses_only_its_impossible_part():
+    assert Estimate(0.9, 0.7, 1.1).within(0, 1) == Estimate(0.9, 0.7, 1)
+    assert Estimate(1, -1.2, 3.2).within(0) == Estimate(1, 0, 3.2)
 
 
 def test_a_narrow_interval_is_not_printed_as_none():

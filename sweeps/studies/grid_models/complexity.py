@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from ...report.blocks import Block, Cell, Plot, Table
-from ...stats.intervals import Estimate, mean_of
+from ...stats.intervals import Estimate
 from .. import Findings
 from .marking import FILTER, MEASURES, NAIVES, WEATHERS, Marks, grid
 
@@ -21,7 +21,7 @@ def compare_sizes(marks: Marks) -> Findings:
     blocks: list[Block] = []
     for weather in WEATHERS:
         rows: list[list[Cell | str]] = [
-            [f"{size}x{size}", *(_brief(mean_of(marks.penalty(grid(size, count), weather))) for count in states)]
+            [f"{size}x{size}", *(_brief(marks.mean("penalty", grid(size, count), weather)) for count in states)]
             for size in sizes
         ]
         caption = "Models on percentages, as in the paper. The report's plots have those on counts too."
@@ -32,7 +32,7 @@ def compare_sizes(marks: Marks) -> Findings:
         Plot("Penalty against states", partial(_draw, marks, states, sizes, False), caption, (9, 7)),
     ]
     figures = {
-        weather: {str(one): asdict(mean_of(marks.penalty(one, weather))) for one in marks.values["penalty"]}
+        weather: {str(one): asdict(marks.mean("penalty", one, weather)) for one in marks.values["penalty"]}
         for weather in WEATHERS
     }
     return Findings(blocks, {"penalties": figures})
@@ -47,12 +47,12 @@ def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figur
     for axes, (measure, weather) in zip(panels.flat, product(MEASURES, WEATHERS), strict=True):
         for line in lines:
             models = [grid(x, line, measure) if by_size else grid(line, x, measure) for x in along]
-            means = [mean_of(marks.penalty(model, weather)) for model in models]
+            means = [marks.mean("penalty", model, weather) for model in models]
             label = f"{line} states" if by_size else f"{line}x{line}"
             widths = [mean.half_width for mean in means]
             axes.errorbar(along, [mean.value for mean in means], widths, marker=".", label=label)
         for label, candidate, style in (("naive", marks.best(NAIVES, weather), "--"), ("filter", FILTER, "-")):
-            mean = mean_of(marks.penalty(candidate, weather))
+            mean = marks.mean("penalty", candidate, weather)
             axes.axhline(mean.value, color="black", linestyle=style, linewidth=1, label=label)
             axes.axhspan(mean.value - mean.half_width, mean.value + mean.half_width, color="0.9", zorder=0)
         axes.set(title=f"{weather}, {measure}", xlabel="cells each way" if by_size else "states", ylabel="mean penalty")

@@ -12,7 +12,7 @@ from ...job import Job
 from ...report.blocks import Block, Cell, Table, Text
 from ...report.cells import estimate_cell, score_cell
 from ...spec import entrant, venue
-from ...stats.intervals import mean_of, score_of
+from ...stats.intervals import score_change, score_of
 from .. import Findings, play_fixtures
 from .settings import Settings
 
@@ -36,7 +36,7 @@ def play_counter(job: Job, settings: Settings, seed: int) -> Findings:
     rows: list[list[Cell | str]] = [
         [other, *(score_cell(results[kind][other]) for kind in _COUNTERS)] for other in (*_OPPONENTS, "all")
     ]
-    lead, duel = mean_of(by_seed["filter"] - by_seed["naive"]), score_of(scores[ours, naive])
+    lead, duel = score_change(by_seed["filter"] - by_seed["naive"]), score_of(scores[ours, naive])
     caption = f"{settings.pairs} side-swapped pairs each, with the model that Tiltyard ships. `grid` is 11x11x9."
     blocks: list[Block] = [
         Table("The score of counter under fog, by its identifier", ["against", *_COUNTERS], rows, caption),

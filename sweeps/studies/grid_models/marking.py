@@ -14,6 +14,7 @@ from ....agents.minirts.identifiers import Identifier
 from ....agents.minirts.trials import Trials
 from ....sim.dice import match_seeds, seed_stream
 from ...job import Job
+from ...stats.intervals import Estimate, mean_of
 from ...stats.tally import Floats
 from .settings import Settings
 
@@ -54,6 +55,9 @@ class Marks:
 
     def penalty(self, candidate: Candidate, weather: str) -> Floats:
         return self.values["penalty"][candidate][weather]
+
+    def mean(self, measure: str, candidate: Candidate, weather: str) -> Estimate:
+        return mean_of(self.values[measure][candidate][weather]).within(0, 1 if measure == "right" else np.inf)
 
     def best(self, candidates: list[Candidate], weather: str) -> Candidate:
         """Chosen on the test matches themselves, which can only flatter it."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from ....agents.minirts.answers import ATTACKING, DEFENDING, UNIDENTIFIED
 from ...report.blocks import Block, Cell, Plot, Table
 from ...report.cells import estimate_cell
-from ...stats.intervals import mean_of
 from .. import Findings
 from .marking import FILTER, IN_THE_TIMELINES, NAIVES, Candidate, Marks
 
@@ -20,7 +19,7 @@ _GENERAL = {ATTACKING: "some attack", DEFENDING: "some defence", UNIDENTIFIED: "
 
 def follow_in_time(marks: Marks) -> Findings:
     shown = [marks.best(NAIVES, "open"), *IN_THE_TIMELINES, FILTER]
-    results = {str(one): {name: mean_of(marks.values[name][one]["open"]) for name in _COLUMNS} for one in shown}
+    results = {str(one): {name: marks.mean(name, one, "open") for name in _COLUMNS} for one in shown}
     rows: list[list[Cell | str]] = [
         [label, *(estimate_cell(row[name], form) for name, (_, form) in _COLUMNS.items())]
         for label, row in results.items()

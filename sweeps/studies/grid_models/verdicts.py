@@ -16,7 +16,7 @@ _USUAL_SIZE, _USUAL_STATES = 11, 9
 def ratio_of(top: Floats, bottom: Floats) -> Estimate:
     """Of the means of paired samples, by the delta method."""
     ratio = top.mean() / bottom.mean()
-    return mean_of(ratio + (top - ratio * bottom) / bottom.mean())
+    return mean_of(ratio + (top - ratio * bottom) / bottom.mean()).within(0)
 
 
 def against_ours(marks: Marks) -> Findings:
@@ -28,7 +28,7 @@ def against_ours(marks: Marks) -> Findings:
         ours, figures[weather] = marks.penalty(FILTER, weather), {}
         for role, candidates in (rivals | {"filter": [FILTER]}).items():
             best = marks.best(candidates, weather)
-            penalty, share = mean_of(marks.penalty(best, weather)), ratio_of(ours, marks.penalty(best, weather))
+            penalty, share = marks.mean("penalty", best, weather), ratio_of(ours, marks.penalty(best, weather))
             compared = "" if best == FILTER else estimate_cell(share, ".2f")
             rows.append([weather, str(best), estimate_cell(penalty, ".2f"), compared])
             figures[weather][role] = {"name": str(best), "penalty": asdict(penalty), "filter_share": asdict(share)}
