@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .jobs.duel import duel
     from .jobs.fetch import fetch
     from .jobs.learn import learn
-    from .jobs.list import list
+    from .jobs.list import list as list
     from .jobs.plan import plan
     from .jobs.rate import rate
     from .jobs.replay import replay
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .jobs.train import train
     from .jobs.ui import ui
 
+# Without `list`, which `import *` would lay over the built-in.
 __all__ = [
     "InputError",
     "balance",
@@ -40,7 +41,6 @@ __all__ = [
     "duel",
     "fetch",
     "learn",
-    "list",
     "plan",
     "rate",
     "replay",

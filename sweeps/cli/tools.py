@@ -12,14 +12,17 @@ from typer import Argument, Option
 from ..report.blocks import Block, Table, Text
 from .app import Home, Json, app, jobs
 
+_PROSE_WIDTH = 120
+_ACTIONS = "actions."
 
-def _show(values: Any, blocks: list[Block], as_json: bool) -> None:
+
+def _show(values: Any, blocks: list[Block], as_json: bool, **layout: int) -> None:
     from ..report.terminal import print_blocks
 
     if as_json:
         print(json.dumps(values))
     else:
-        print_blocks(blocks)
+        print_blocks(blocks, **layout)
 
 
 @app.command("list")
@@ -38,7 +41,8 @@ def list_command(
             blocks += _agent_blocks(name, own) if what == "agents" else _scenario_blocks(name, own)
     elif rows:
         blocks.append(Table(what, [*rows[0]], [[*map(str, row.values())] for row in rows], text_columns=len(rows[0])))
-    _show({what: rows}, blocks or [Text(f"There are no {what}.")], as_json)
+    layout = {} if what == "runs" else {"pipe_width": _PROSE_WIDTH}  # a script may read the runs line by line
+    _show({what: rows}, blocks or [Text(f"There are no {what}.")], as_json, **layout)
 
 
 def _agent_blocks(game: str, rows: list[dict[str, Any]]) -> list[Block]:
@@ -56,16 +60,17 @@ def _agent_blocks(game: str, rows: list[dict[str, Any]]) -> list[Block]:
 
 
 def _scenario_blocks(game: str, rows: list[dict[str, Any]]) -> list[Block]:
-    """Values that all of a game's scenarios share are given once."""
-    times = Counter(item for row in rows for item in row["values"].items())
-
-    def written(row: dict[str, Any], shared: bool) -> str:
-        return ", ".join(
-            f"{key}={value}" for key, value in row["values"].items() if (times[key, value] == len(rows)) == shared
-        )
-
-    lines = [[row["scenario"], f"{row['summary']} {written(row, shared=False)}".strip()] for row in rows]
-    return [Table(game, ["scenario", ""], [*lines, ["(all)", written(rows[0], shared=True)]], text_columns=2)]
+    """Values that all of a game's scenarios share are given once. A race's actions are only named."""
+    values = [{key: value for key, value in row["values"].items() if not key.startswith(_ACTIONS)} for row in rows]
+    times = Counter(item for own in values for item in own.items())
+    lines = []
+    for row, own in zip(rows, values, strict=True):
+        special = ", ".join(f"{key}={value}" for key, value in own.items() if times[key, value] < len(rows))
+        actions = ", ".join(dict.fromkeys(key.split(".")[1] for key in row["values"] if key not in own))
+        parts = (row["summary"], special, actions and f"Actions, whose values --json gives: {actions}")
+        lines.append([row["scenario"], "\n".join(filter(None, parts))])
+    shared = ", ".join(f"{key}={value}" for (key, value), count in times.items() if count == len(rows))
+    return [Table(game, ["scenario", ""], [*lines, ["(all)", shared]], text_columns=2)]
 
 
 @app.command()

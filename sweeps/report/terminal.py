@@ -11,10 +11,10 @@ from .blocks import Block, Cell, Note, Table, Text
 _PIPE_WIDTH = 1000
 
 
-def print_blocks(blocks: Sequence[Block]) -> None:
+def print_blocks(blocks: Sequence[Block], pipe_width: int = _PIPE_WIDTH) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = _PIPE_WIDTH
+        console.width = pipe_width
     for block in blocks:
         if isinstance(block, Table):
             console.print(block.title, style="bold")

@@ -67,6 +67,9 @@ def test_it_stops_against_itself_and_against_one_that_always_loses(home, tiltyar
 def test_an_undecided_duel_goes_on_with_a_higher_cap(home):
     assert sweeps.duel("focus-fire", "attack-move", pairs=30, name="long").verdict == "undecided"
     assert sweeps.resume("long").pairs == 30
+    for flag in ({"name": "other"}, {"seed": 1}):
+        with pytest.raises(sweeps.InputError, match="a resumed run keeps its own"):
+            sweeps.resume("long", **flag)
     longer, whole = (sweeps.duel("focus-fire", "attack-move", name=name) for name in ("long", "whole"))
     assert longer.pentanomial == whole.pentanomial
 

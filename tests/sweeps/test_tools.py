@@ -1,5 +1,6 @@
 """`list`, `bench` and `ui`."""
 
+import builtins
 import signal
 
 from playwright.sync_api import expect
@@ -17,7 +18,14 @@ def test_list_shows_parameters_with_their_ranges(tiltyard):
         ("scenarios", "ranged.hp=40"),
         ("runs", "no runs"),
     ]:
-        assert expected in tiltyard("list", what).out
+        listed = tiltyard("list", what).out
+        assert expected in listed
+        assert max(map(len, listed.splitlines())) <= 120
+        assert "marine.minerals" not in listed
+
+
+def test_importing_every_job_hides_no_built_in():
+    assert set(sweeps.__all__) & set(vars(builtins)) == set()
 
 
 def test_bench_reports_rates_of_real_work(tiltyard):
