@@ -160,3 +160,9 @@ def test_each_strategy_loses_to_its_counter_and_counter_beats_them_under_fog():
 def test_a_faulty_scenario_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         MiniScenario.read(parse_document(text.encode(), "mine.yaml"), {})
+
+
+def test_lanes_may_be_listed_without_brackets():
+    content = b"strategies:\n  pincer:\n    attack: north, south\n    counter: attack-middle\n"
+    scenario = GAME.scenario.read(parse_document(content, "f"), {})
+    assert scenario.strategies["pincer"].lanes == ["north", "south"]
