@@ -4,6 +4,7 @@ from .crew import CPU, GPU, Backlog, Kind
 from .errors import ClusterError
 from .pool import Feed, Pool
 from .session import can_have, check_address, connect, is_jobs_address, would_start_ray
+from .worker import collect_rarely
 
 __all__ = [
     "CPU",
@@ -15,6 +16,7 @@ __all__ = [
     "Pool",
     "can_have",
     "check_address",
+    "collect_rarely",
     "connect",
     "is_jobs_address",
     "would_start_ray",

@@ -1,5 +1,6 @@
 """What runs in an actor. It is sent by value, since a node with other sources must still be able to say so."""
 
+import gc
 import hashlib
 import os
 import socket
@@ -33,8 +34,14 @@ def how_sources_differ(expected: Mapping[str, str]) -> str | None:
     return f"its Tiltyard differs in {', '.join(files[:3])}{more}" if files else None
 
 
+def collect_rarely() -> None:
+    """With Python's own threshold, looking for garbage takes a seventh of the time that the libraries take to load."""
+    gc.set_threshold(50_000)
+
+
 class Worker:
     def __init__(self) -> None:
+        collect_rarely()
         # A private Ray has a home of its own. Caches and models are in the user's.
         if home := os.environ.get("TILTYARD_USER_HOME"):
             os.environ["HOME"] = home

@@ -7,12 +7,13 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-from ...cluster import ClusterError
+from ...cluster import ClusterError, collect_rarely
 from ...sim.errors import InputError, ReplayError
 from .app import app
 
 
 def main() -> None:
+    collect_rarely()
     atexit.register(gc.freeze)  # or Python spends a second on its way out, collecting the libraries' objects
     for module in pkgutil.iter_modules(__path__):
         import_module(f".{module.name}", __name__)
