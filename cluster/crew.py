@@ -63,12 +63,10 @@ class Answer(NamedTuple):
 
 
 class Crew:
-    def __init__(
-        self, kind: Kind, most: int | None, answers: SimpleQueue[Answer], notify: Callable[[str], object]
-    ) -> None:
+    def __init__(self, kind: Kind, answers: SimpleQueue[Answer], notify: Callable[[str], object]) -> None:
         import ray
 
-        self._kind, self._most, self._answers, self.notify = kind, most or math.inf, answers, notify
+        self._kind, self._answers, self.notify = kind, answers, notify
         self.is_private = is_private.is_set()
         self.actors: dict[Actor, None] = {}
         # The ready actors with no call, and with one. The latest is taken first, so that a surplus stays idle.
@@ -117,17 +115,17 @@ class Crew:
             if is_ready and len(actor.calls) == load:
                 free[actor] = None
 
-    def resize(self, backlog: Backlog) -> None:
+    def resize(self, backlog: Backlog, most: float) -> None:
         """Actors that the cluster has no room for stay pending, which is what makes its autoscaler add nodes.
 
         Unlike a request made to the autoscaler itself, they do not outlive a driver that is killed.
         """
         self._survey_nodes()
-        wanted = min(self._most, self._capacity)
+        wanted = min(most, self._capacity)
         if not self.is_private:
             worthwhile = min(backlog.seconds / _SECONDS_WORTH_A_NEW_WORKER, self._capacity + _MOST_PENDING)
             busy = sum(any(actor.calls.values()) for actor in self.actors)
-            wanted = min(self._most, busy + backlog.tasks, max(self._capacity, worthwhile))
+            wanted = min(most, busy + backlog.tasks, max(self._capacity, worthwhile))
         wanted = max(math.ceil(wanted), 1)
         while len(self.actors) < wanted:
             self._hire()

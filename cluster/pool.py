@@ -34,7 +34,7 @@ class Feed(NamedTuple):
 
 
 class Pool:
-    """At most `workers` actors of each kind, on the cluster at `address` or a private one that has `gpus`.
+    """At most `workers` actors, on the cluster at `address` or a private one that has `gpus`.
 
     Ray starts when first needed.
     On a cluster the actors get `runtime_env`. `notify` is given a sentence when a worker or a node is lost or refused.
@@ -49,8 +49,9 @@ class Pool:
         gpus: int = 0,
     ) -> None:
         self._gpus = gpus
-        self._address, self._most, self._runtime_env, self._notify = address, workers, runtime_env, notify
+        self._address, self._most, self._runtime_env, self._notify = address, workers or math.inf, runtime_env, notify
         self._crews: dict[str, Crew] = {}
+        self._kinds: list[Kind] = []  # those that have actors
         self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._stack = ExitStack()
         self._release: Timer | None = None
@@ -73,6 +74,7 @@ class Pool:
     def serve(self, feeds: Sequence[Feed], chore: Callable[[], bool] = bool) -> Iterator[tuple[Any, Any]]:
         """Yield tasks with their results as they finish, until none is running and no feed has another.
 
+        Where `workers` is too few for all, the first feeds get them first.
         While no result waits, `chore` does a little of the caller's own work and says whether there was any.
         """
         if len(feeds) == 1 and would_start_ray(self._address) and feeds[0].is_small():
@@ -82,10 +84,12 @@ class Pool:
                     yield task, task()
                 elif not chore():
                     return
-        shifts = [Shift(self._crew(feed.kind, feed.warm_up), feed.next_task, feed.backlog) for feed in feeds]
-        for resource in self._crews.keys() - {feed.kind.resource for feed in feeds}:
-            self._crews[resource].disband()
-        yield from self._work(shifts, chore)
+        for group in [feeds] if len(feeds) <= self._most else [[feed] for feed in feeds]:
+            self._hold_actors()
+            if (kinds := [feed.kind for feed in group]) != self._kinds:
+                self._kinds = kinds
+                self._disband()
+            yield from self._work([Shift(self._crew(feed), feed.next_task, feed.backlog) for feed in group], chore)
 
     def map(
         self, tasks: Iterable[Callable[[], Result]], warm_up: Callable[[], object] = int, kind: Kind = CPU
@@ -106,15 +110,15 @@ class Pool:
                 yield early.pop(wanted)
                 wanted += 1
 
-    def _crew(self, kind: Kind, warm_up: Callable[[], object]) -> Crew:
-        self._hold_actors()
+    def _crew(self, feed: Feed) -> Crew:
+        kind = feed.kind
         if not self._crews:
             self._stack.enter_context(connect(self._address, self._gpus))
         if kind.resource not in self._crews:
             if self._runtime_env and not is_private.is_set():
                 kind = replace(kind, options={**kind.options, "runtime_env": dict(self._runtime_env)})
-            self._crews[kind.resource] = Crew(kind, self._most, self._answers, self._notify)
-        self._crews[kind.resource].prepare(warm_up)
+            self._crews[kind.resource] = Crew(kind, self._answers, self._notify)
+        self._crews[kind.resource].prepare(feed.warm_up)
         return self._crews[kind.resource]
 
     def _work(self, shifts: Sequence[Shift], chore: Callable[[], bool]) -> Iterator[tuple[Any, Any]]:
@@ -122,7 +126,8 @@ class Pool:
         while True:
             if time.monotonic() >= tend_at:
                 for shift in shifts:
-                    shift.tend()
+                    others = sum(len(other.crew.actors) or 1 for other in shifts if other is not shift)
+                    shift.tend(self._most - others)
                 tend_at = time.monotonic() + _TEND_SECONDS
             working = [shift for shift in shifts if shift.dispatch()]
             if (not working or self._answers.empty()) and chore():

@@ -37,7 +37,7 @@ class Schedule:
     def __init__(self, log: MatchLog, pool: Pool, timeout: float, copies: Sequence[Copy], use_gpus: bool) -> None:
         self.referee, self._id = Referee(timeout), uuid.uuid4().hex
         self.log, self.pool, self._use_gpus = log, pool, use_gpus
-        self._lanes = self._cpu, self._gpu = Lane(copies), GpuLane(copies)
+        self._lanes = self._gpu, self._cpu = GpuLane(copies), Lane(copies)
         self._kept_off_gpus: set[str] = set()
         self._held: list[Rows] = []
         self._batches_out = 0

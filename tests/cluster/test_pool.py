@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import other_sources, wait_until
 
-from tiltyard.cluster import ClusterError, Pool, check_address
+from tiltyard.cluster import CPU, ClusterError, Feed, Kind, Pool, check_address
 from tiltyard.cluster.session import is_private
 
 pytestmark = pytest.mark.usefixtures("ray_session")
@@ -19,6 +19,19 @@ def test_results_come_in_order_from_no_more_workers_than_allowed():
         results = list(pool.map(partial(lambda number: (number, os.getpid()), number) for number in range(20)))
     assert [number for number, _ in results] == list(range(20))
     assert len({pid for _, pid in results}) == 1
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_cap_holds_for_all_kinds_together(workers):
+    def feed(kind):
+        tasks = iter([lambda: time.sleep(0.05) or os.getpid()] * 8)
+        return Feed(kind, lambda: next(tasks, None))
+
+    with Pool(workers=workers) as pool:
+        sizes = [pool.size for _ in pool.serve([feed(CPU)])]
+        sizes += [pool.size for _ in pool.serve([feed(Kind("node:__internal_head__", {"num_cpus": 0})), feed(CPU)])]
+    assert len(sizes) == 24
+    assert max(sizes) == workers
 
 
 def test_workers_see_the_users_home():
