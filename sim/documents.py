@@ -6,6 +6,7 @@ Scalars stay text until a model asks for a number, so that a label such as `007`
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, get_args
@@ -143,12 +144,17 @@ def parse_document(content: bytes, source: str) -> Document:
     return document
 
 
-def parse_value(content: bytes | str, source: str) -> Document:
+@lru_cache(maxsize=16)  # a search over a scenario's values reads its file for each trial
+def _compose(content: bytes | str) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
+    return yaml.compose(content)
+
+
+def parse_value(content: bytes | str, source: str) -> Document:
     lines: dict[Location, int] = {}
     try:
-        root = yaml.compose(content)
+        root = _compose(content)
     except MaxDepthExceededError:
         raise InputError(f"{source}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
     except YAMLError as error:

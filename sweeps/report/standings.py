@@ -6,8 +6,7 @@ from dataclasses import replace
 from ..stats.intervals import Estimate
 from ..stats.leaderboard import Leaderboard, Performance
 from .blocks import Block, Cell, Table
-from .cells import estimate_cell as estimate_cell
-from .cells import score_cell
+from .cells import estimate_cell, score_cell
 
 _MOST_IN_MATRIX = 100
 _LONGEST_HEADING = 16

@@ -12,7 +12,7 @@ from ...agents.skirmish.inputs import margins, ratings
 from ...agents.skirmish.raters import model_bytes, rater_bytes
 from ...sim.kernel import Record
 from ..report.blocks import Cell, Table
-from ..report.standings import estimate_cell
+from ..report.cells import estimate_cell
 from ..run import Run
 from ..stats.intervals import Estimate, mean_interval
 from ..stats.tally import Floats

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field
 
 from ...agents.skirmish.raters import MAX_EXAMPLES, NEIGHBOURS
-from ...sim.documents import Model
+from ...sim.documents import Model, matching
 from ...sim.errors import InputError
 from ...sim.kernel import Record
 from ..runtime_env import RuntimeEnv
@@ -42,7 +42,7 @@ class TrainSpec(Model):
     examples: int = Field(360, ge=NEIGHBOURS, le=MAX_EXAMPLES)
     opponents: Agents | None = None
     pairs: Pairs = 200
-    registered_as: str | None = Field(None, pattern=r"^[\w.-]{1,100}$")
+    registered_as: Annotated[str, matching(r"[\w.-]{1,100}", "up to 100 letters, digits, _, . or -")] | None = None
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
     runtime_env: RuntimeEnv = None
