@@ -107,6 +107,10 @@ class Player:
     def built_in(self) -> bool:
         return self.agent in agents_of(self.game)
 
+    @property
+    def slow(self) -> bool:
+        return find_agent(self.game, self.agent).slow
+
     def check(self, scenario: Scenario) -> None:
         if check := find_agent(self.game, self.agent).check:
             check(self.parameters, scenario)

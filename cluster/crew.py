@@ -115,17 +115,17 @@ class Crew:
             if is_ready and len(actor.calls) == load:
                 free[actor] = None
 
-    def resize(self, backlog: Backlog, most: float) -> None:
+    def resize(self, backlog: Backlog, most: float, is_alone: bool) -> None:
         """Actors that the cluster has no room for stay pending, which is what makes its autoscaler add nodes.
 
         Unlike a request made to the autoscaler itself, they do not outlive a driver that is killed.
         """
         self._survey_nodes()
-        wanted = min(most, self._capacity)
-        if not self.is_private:
-            worthwhile = min(backlog.seconds / _SECONDS_WORTH_A_NEW_WORKER, self._capacity + _MOST_PENDING)
-            busy = sum(any(actor.calls.values()) for actor in self.actors)
-            wanted = min(most, busy + backlog.tasks, max(self._capacity, worthwhile))
+        room = min(backlog.seconds / _SECONDS_WORTH_A_NEW_WORKER, self._capacity + _MOST_PENDING)
+        wanted = min(most, self._capacity if self.is_private else max(self._capacity, room))
+        # An idle actor is in the way only of other jobs, or of another crew under the same cap.
+        if not (self.is_private and is_alone):
+            wanted = min(wanted, sum(any(actor.calls.values()) for actor in self.actors) + backlog.tasks)
         wanted = max(math.ceil(wanted), 1)
         while len(self.actors) < wanted:
             self._hire()

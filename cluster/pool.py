@@ -127,7 +127,7 @@ class Pool:
             if time.monotonic() >= tend_at:
                 for shift in shifts:
                     others = sum(len(other.crew.actors) or 1 for other in shifts if other is not shift)
-                    shift.tend(self._most - others)
+                    shift.tend(self._most - others, is_alone=not others)
                 tend_at = time.monotonic() + _TEND_SECONDS
             working = [shift for shift in shifts if shift.dispatch()]
             if (not working or self._answers.empty()) and chore():

@@ -68,14 +68,14 @@ class Shift:
         self._durations.append(answer.time - began)
         return call
 
-    def tend(self, most_actors: float) -> None:
+    def tend(self, most_actors: float, is_alone: bool) -> None:
         """Call this about once a second."""
         # On one machine a copy would only compete with its original.
         if self._durations and not self.crew.is_private:
             self._copy_late_calls()
         backlog = self._backlog()
         tasks = len(self._to_send_again) + (0 if self._has_run_dry else backlog.tasks)
-        self.crew.resize(Backlog(tasks, backlog.seconds), most_actors)
+        self.crew.resize(Backlog(tasks, backlog.seconds), most_actors, is_alone)
 
     def _send(self, actor: Actor, call: Call) -> None:
         call.holders.append(actor)

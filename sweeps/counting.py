@@ -98,7 +98,7 @@ class _Count:
         asked, pieces, rows = self.window[within.start : within.stop], [], 0
         numbers = {label: number for number, label in enumerate(self.labels)}
         for part in self.parts:
-            if any(pairs.start < asked.stop and asked.start < pairs.stop for _, pairs in part.spans):
+            if any(span.overlaps(asked) for span in part.spans):
                 pieces.append(self._read(part, asked, numbers))
                 rows += len(pieces[-1][0])
             if rows and (rows >= _BLOCK_ROWS or part is self.parts[-1]):

@@ -5,6 +5,7 @@ process, and forfeits only if it does so twice.
 """
 
 import mmap
+import os
 import socket
 import subprocess
 import sys
@@ -56,6 +57,7 @@ class _Child:
             # What an agent prints goes to standard error, since standard output may be JSON.
             self._process = subprocess.Popen(
                 [*_TETHER, sys.executable, "-uPc", start],
+                env={"OMP_NUM_THREADS": "1", **os.environ},  # as on a Ray worker: more threads may round otherwise
                 stdin=subprocess.PIPE,
                 stdout=2,
                 pass_fds=descriptors,

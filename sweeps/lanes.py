@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 
-from ..agents.agent import find_agent
 from ..cluster import CPU, GPU, Backlog, Kind
 from .batch import Batch, Fixture, Played, WarmUp
 from .files import Copy
@@ -43,7 +42,7 @@ class Lane:
         for player in fixture.players:
             if player.agent not in self._to_warm:
                 self._to_warm[player.agent], self._warm_up = fixture, None
-                self._has_slow_agent |= find_agent(player.game, player.agent).slow
+                self._has_slow_agent |= player.slow
 
     def warm_up(self) -> Callable[[], None]:
         """The same object until an agent is added, so that the pool does not run it again."""
@@ -67,7 +66,7 @@ class Lane:
             self._put_back(fixture, pairs[done:])
         self._pairs_per_second = sum(played.pairs) / played.seconds
         self._pairs_played += sum(played.pairs)
-        self.matches_played += sum(len(pairs) * series.sides for series, pairs in played.rows.spans)
+        self.matches_played += sum(span.matches for span in played.rows.spans)
         self.worker_seconds += played.seconds
 
     def backlog(self, seconds_to_come: float) -> Backlog:
@@ -81,7 +80,7 @@ class Lane:
             return False
         left = self.backlog(seconds_to_come).seconds if self.worker_seconds > _SECONDS_TO_JUDGE_BY else 0
         # A job that adds its work bit by bit never has much left, so the time played counts too.
-        return max(left, self.worker_seconds) < _SMALL_SECONDS
+        return not self.pairs or max(left, self.worker_seconds) < _SMALL_SECONDS
 
     def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
         return WarmUp(fixtures, self._copies)

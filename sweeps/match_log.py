@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..sim.match import FORFEIT
 from .files import write_whole
-from .parts import Encoded, Part, Series
+from .parts import Encoded, Part, Series, Span
 
 
 class MatchLog:
@@ -18,7 +18,7 @@ class MatchLog:
         self.folder = folder
         self.parts: list[Part] = []
         self._read_recent = lru_cache(maxsize=16)(lambda part, column: list(part.read(column)))
-        self._stored: dict[Series, list[tuple[range, Part]]] = defaultdict(list)
+        self._stored: dict[Series, list[tuple[Span, Part]]] = defaultdict(list)
         # Where the stored stretches of each series start and stop, in turn. Stretches that touch are one.
         self._edges: dict[Series, list[int]] = defaultdict(list)
         for path in sorted(folder.glob("[!.]*.parquet")):
@@ -32,9 +32,9 @@ class MatchLog:
 
     def _note(self, part: Part) -> None:
         self.parts.append(part)
-        for series, pairs in part.spans:
-            self._stored[series].append((pairs, part))
-            edges = self._edges[series]
+        for span in part.spans:
+            self._stored[span.series].append((span, part))
+            edges, pairs = self._edges[span.series], span.pairs
             first, last = bisect_left(edges, pairs.start), bisect_right(edges, pairs.stop)
             edges[first:last] = [pairs.start] * (first % 2 == 0) + [pairs.stop] * (last % 2 == 0)
 
@@ -43,8 +43,7 @@ class MatchLog:
         return list(self._stored)
 
     def parts_of(self, series: Series, wanted: range) -> list[Part]:
-        stored = self._stored.get(series, ())
-        parts = {part.path: part for pairs, part in stored if pairs.start < wanted.stop and wanted.start < pairs.stop}
+        parts = {part.path: part for span, part in self._stored.get(series, ()) if span.overlaps(wanted)}
         return list(parts.values())
 
     def gaps(self, series: Series, wanted: range) -> list[range]:

@@ -38,6 +38,13 @@ class Span(NamedTuple):
     series: Series
     pairs: range
 
+    @property
+    def matches(self) -> int:
+        return len(self.pairs) * self.series.sides
+
+    def overlaps(self, pairs: range) -> bool:
+        return self.pairs.start < pairs.stop and pairs.start < self.pairs.stop
+
 
 def lay_out(spans: Sequence[Span]) -> tuple[NDArray[np.int64], ...]:
     """For each row of the spans: the span's index, the pair's number, and 1 if the sides are swapped."""
@@ -94,7 +101,7 @@ class Part:
         """Each span with its share of the columns, shaped [pair, side]."""
         columns, row = self.columns(*names), 0
         for span in self.spans:
-            rows = slice(row, row := row + len(span.pairs) * span.series.sides)
+            rows = slice(row, row := row + span.matches)
             yield span, {name: column[rows].reshape(-1, span.series.sides) for name, column in columns.items()}
 
     def forfeits(self) -> Counter[tuple[str, str]]:

@@ -12,7 +12,7 @@ from .gpu_batch import GpuBatch, plays_on_gpu
 from .guard import Referee
 from .lanes import GpuLane, Lane
 from .match_log import MatchLog
-from .parts import Encoded, Part, Rows, encode, join
+from .parts import Encoded, Part, Rows, Span, encode, join
 from .progress import console, progress_bar
 
 # A batch lasts a twentieth of the time played so far, within these bounds, so that long runs make few files.
@@ -55,7 +55,7 @@ class Schedule:
     def add(self, fixture: Fixture, pairs: range) -> None:
         for gap in self.log.gaps(fixture.series, pairs):
             self._lane_for(fixture).add(fixture, gap)
-            self.matches_left += len(gap) * fixture.series.sides
+            self.matches_left += Span(fixture.series, gap).matches
 
     def play(self, chore: Callable[[], bool] = bool, errands: Errands | None = None) -> Iterator[Part]:
         """Yield each part once it is stored. The caller may add more in between, or in a `chore`: see `Pool.serve`."""
@@ -73,7 +73,7 @@ class Schedule:
                 (self._gpu if isinstance(batch, GpuBatch) else self._cpu).settle(batch, played)
                 self.referee.strikes += played.strikes
                 for part in map(self.log.commit, self._ready_to_store(played.rows)):
-                    self.matches_left -= sum(len(pairs) * series.sides for series, pairs in part.spans)
+                    self.matches_left -= sum(span.matches for span in part.spans)
                     before, self.play_seconds = self.play_seconds, earlier_seconds + self._elapsed()
                     self.pool_seconds += (self.play_seconds - before) * self.pool.size
                     yield part
@@ -133,7 +133,8 @@ class Schedule:
             return self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1)
 
         def is_small() -> bool:
-            self._waiting_for_ray = None if (answer := lane.is_small(to_come())) else time.perf_counter()
+            answer = errands is None and lane.is_small(to_come())
+            self._waiting_for_ray = None if answer else time.perf_counter()
             return answer
 
         return Feed(lane.kind, next_batch, lane.warm_up(), lambda: lane.backlog(to_come()), is_small)

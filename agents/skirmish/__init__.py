@@ -35,6 +35,7 @@ AGENTS = [
         models=(*raters.SHIPPED,),
         overlay=threat.threat_labels,
         overlay_reads_memory=False,
+        slow=True,
     ),
     Agent(
         "champion",

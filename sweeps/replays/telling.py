@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from ...agents.agent import find_agent
 from ...sim.errors import ReplayError
 from ...sim.match import FORFEIT
 from ..batch import Fixture, WarmUp
@@ -33,7 +32,7 @@ def telling_matches(job: Job, fixtures: Sequence[Fixture]) -> list[Block]:
         partial(_page, matches[index][-1], fixtures[matches[index][2]], job.schedule.referee)
         for index in picks.values()
     ]
-    is_slow = any(find_agent(player.game, player.agent).slow for player in fixtures[0].players)
+    is_slow = any(player.slow for player in fixtures[0].players)
     pages = job.pool.map(tasks, WarmUp(fixtures, job.copies)) if is_slow else (task() for task in tasks)
     rows: list[list[Cell | str]] = []
     for (name, index), page in zip(picks.items(), pages, strict=True):
