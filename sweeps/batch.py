@@ -21,11 +21,12 @@ from ..sim.match import RESULT
 from .agent_files import unpack
 from .files import Copy
 from .guard import Referee
-from .parts import Cast, Encoded, Rows, Series, Span
+from .parts import Cast, Encoded, Rows, Series, Span, encode
 from .spec import Entrant, Venue
 from .tabletop import Matchup
 
 _GROWTH = 16  # a call plays at most this many times the pairs that its time estimate rests on
+_ROWS_WORTH_A_PART = 4_000  # encoding as many takes the driver about as long as a file of their own
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,11 @@ class Batch:
     seconds: float
     referee: Referee
     run: str
+    may_share_part: bool = False
+
+    def pack(self, rows: Rows) -> Rows | Encoded:
+        """Encoded, which spares the driver, unless they are few and it would store them with others."""
+        return rows if self.may_share_part and len(rows.results) < _ROWS_WORTH_A_PART else encode(rows)
 
     def spans(self, played: Sequence[int]) -> list[Span]:
         return [Span(fixture.series, pairs[:done]) for (fixture, pairs), done in zip(self.work, played, strict=False)]
@@ -122,7 +128,7 @@ class Batch:
                 break
             played.append(done)
         cast = cast_of([fixture for fixture, _ in self.work[: len(played)]])
-        packed = Rows(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast).packed()
+        packed = self.pack(Rows(self.spans(played), np.concatenate(seeds), np.concatenate(results), reasons, cast))
         return Played(played, packed, time.perf_counter() - start, strikes - strikes_before)
 
 

@@ -35,7 +35,7 @@ class GpuBatch(Batch):
         seeds = [fixture.seeds(pairs) for fixture, pairs in self.work]
         results = _play(fixtures, seeds)
         rows = Rows(self.spans(played), np.concatenate(seeds), results, cast=cast_of(fixtures))
-        return Played(played, rows.packed(), time.perf_counter() - start, Counter())
+        return Played(played, self.pack(rows), time.perf_counter() - start, Counter())
 
 
 @dataclass(frozen=True)

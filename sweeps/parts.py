@@ -20,7 +20,6 @@ from ..sim.match import ENDINGS, FORFEIT
 _SPANS_KEY = "tiltyard.spans"
 _CAST_KEY = "tiltyard.cast"
 _SCORE_COLUMN, _REASON_COLUMN = 6, 10
-_ROWS_WORTH_A_PART = 4_000  # encoding as many takes the driver about as long as a file of their own
 ILLEGAL = "It gave an illegal order."
 
 
@@ -140,10 +139,6 @@ class Rows:
     results: NDArray[np.void]
     reasons: Mapping[int, str] = field(default_factory=dict)  # by row
     cast: Cast | None = None
-
-    def packed(self) -> "Rows | Encoded":
-        """As a worker sends them: encoded if they are many, else so that they can share a part with others."""
-        return encode(self) if len(self.results) >= _ROWS_WORTH_A_PART else self
 
 
 def join(pieces: Sequence[Rows]) -> Rows:

@@ -19,7 +19,7 @@ from .progress import console, progress_bar
 _BATCH_SECONDS = (0.25, 2.0)
 # A large pool gets longer batches, since the driver spends a few milliseconds on each.
 _BATCHES_PER_SECOND = 50
-# Small results share a part: one for every so many batches that are still out. So a small pool's never wait.
+# Small results share a part: one for every so many batches that are still out. A small pool's never wait.
 _OUT_FOR_EACH_HELD = 32
 
 
@@ -127,7 +127,8 @@ class Schedule:
             workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS
             seconds = max(min(self._elapsed() / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
             self._batches_out += 1
-            return lane.batch(lane.take(workers, seconds), seconds, self.referee, self._id)
+            may_share_part = workers > _OUT_FOR_EACH_HELD
+            return lane.batch(lane.take(workers, seconds), seconds, self.referee, self._id, may_share_part)
 
         def to_come() -> float:
             return self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1)

@@ -45,10 +45,11 @@ class StandIn:
     def __init__(self, series, sample, pace):
         self._pace, self._free_at, self._batches, random = pace, {}, 0, np.random.default_rng(0)
         self._sizes = sorted({round(1.2**power) for power in range(65)})
+        pack = Batch([], 0, Referee(0), "", may_share_part=True).pack
         self._parts = [
-            Rows(
-                [Span(series, range(pairs))], random.integers(2**63, size=pairs), random.choice(sample, 2 * pairs)
-            ).packed()
+            pack(
+                Rows([Span(series, range(pairs))], random.integers(2**63, size=pairs), random.choice(sample, 2 * pairs))
+            )
             for pairs in self._sizes
         ]
 

@@ -68,6 +68,7 @@ def test_the_other_games_take_own_agents(game, scenario, opponent):
     [
         ("raises", r'File "faulty.py", line \d+, in raises.*ValueError: at tick 64'),
         ("exits", "SystemExit"),
+        ("tells_its_threads", r"threads: \d"),
         ("reads_out_of_bounds", "IndexError"),
         ("dies", "ended its process, with status 3"),
     ],

@@ -77,3 +77,8 @@ class Fragility(Parameters):
 def fragile(turn):
     assert not turn.params.crash
     nearest(turn)
+
+
+@python_agent("skirmish")
+def tells_its_threads(turn):
+    raise ValueError(f"threads: {os.environ.get('OMP_NUM_THREADS')}")
