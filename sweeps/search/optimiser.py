@@ -8,11 +8,13 @@ the same calls in the same order, and those that the journal covers are answered
 import warnings
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
+from unittest.mock import patch
 
 import optuna
 from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState, create_trial
+from scipy.special import log_ndtr
 
 from ...sim.dice import seed_stream
 from .space import Space
@@ -31,6 +33,17 @@ class _AlreadyLocked:
 
     def release(self) -> None:
         pass
+
+
+class _Tpe(TPESampler):
+    """Told the space, which a new sampler would work out by comparing all trials."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        super().__init__(seed=seed)
+        self._varying = {name: one for name, one in sorted(space.distributions.items()) if not one.single()}
+
+    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, Any]:
+        return self._varying
 
 
 def _open_journal(path: Path) -> optuna.Study:
@@ -80,7 +93,11 @@ class Optimiser:
         distributions: dict[str, Any] = self._space.distributions
         earlier = self.told_before(number)
         if earlier is None and number >= len(self._planned):
-            with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            with (
+                warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning),
+                # To do without SciPy, Optuna has this function in plain Python, where it takes most of TPE's time.
+                patch("optuna.samplers._tpe._truncnorm._log_ndtr", log_ndtr, create=True),
+            ):
                 self._study.sampler = self._seeded_sampler(number)
                 return self._study.ask(distributions).params
         params, notes = (earlier.params, earlier.system_attrs) if earlier else (self._planned[number], {})
@@ -112,7 +129,7 @@ class Optimiser:
         if self._sampler == "random":
             return RandomSampler(seed)
         if self._sampler == "tpe":
-            return TPESampler(seed=seed)
+            return _Tpe(self._space, seed)
         # CMA-ES knows only numbers, and leaves the choices to TPE.
         others = TPESampler(seed=seed)
         return CmaEsSampler(
