@@ -8,7 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..bits import members, nth
 from ..kernel import inline, int64, kernel, sign
+from .state import MAX_SIZE
 
 Rows: TypeAlias = NDArray[np.uint64]
 
@@ -64,7 +66,13 @@ def steps_into(rows: Rows, x: int, y: int) -> int:
 @inline
 def spread(reached: Rows, passable: Rows, top: int, bottom: int) -> bool:
     """Grow the set by one step, within the map's lines from `top` to `bottom`. False once it grows no more."""
-    grown = np.uint64(0)
+    return _spread(reached, passable, top, bottom)[0]
+
+
+@inline
+def _spread(reached: Rows, passable: Rows, top: int, bottom: int) -> tuple[bool, np.uint64]:
+    """Also the lines that grew, as bits, which cost nothing where they are not used."""
+    grown = front = np.uint64(0)
     above, here = reached[np.uint8(top)], reached[np.uint8(top + 1)]
     for line in range(top, bottom + 1):
         below = reached[np.uint8(line + 2)]
@@ -72,15 +80,27 @@ def spread(reached: Rows, passable: Rows, top: int, bottom: int) -> bool:
         new = (near | near << _ONE | near >> _ONE) & passable[np.uint8(line + 1)] & ~here
         reached[np.uint8(line + 1)] = here | new
         grown |= new
+        front |= np.uint64(new != 0) << np.uint64(line)
         above, here = here, below
-    return bool(grown)
+    return bool(grown), front
 
 
 @kernel
 def flood_to(x: int, y: int, reached: Rows, passable: Rows, top: int, bottom: int, height: int) -> int:
     """The first steps of the shortest ways from (x, y) into `reached`, which lies from line `top` to `bottom`."""
-    while not steps_into(reached, x, y):
+    for _ in range(MAX_SIZE):
         top, bottom = max(top - 1, 0), min(bottom + 1, height - 1)
-        if not spread(reached, passable, top, bottom):
-            break
+        if steps_into(reached, x, y) or not spread(reached, passable, top, bottom):
+            return steps_into(reached, x, y)
+    return _wind_to(x, y, reached, passable, span(top, bottom))
+
+
+@kernel
+def _wind_to(x: int, y: int, reached: Rows, passable: Rows, front: np.uint64) -> int:
+    """Go on with a flood that winds between walls, in only those runs of lines where it still grows."""
+    while front and not steps_into(reached, x, y):
+        lines, front = front | front << _ONE | front >> _ONE, np.uint64(0)
+        for top in members(int64(lines & ~(lines << _ONE))):
+            bottom = top + nth(int64(~(lines >> np.uint64(top) >> _ONE)), 0)
+            front |= _spread(reached, passable, top, bottom)[1]
     return steps_into(reached, x, y)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from tiltyard.agents.agent import player
 from tiltyard.sim.bits import members
+from tiltyard.sim.grid import tiles
 from tiltyard.sim.grid.skirmish import GAME
-from tiltyard.sim.grid.state import TYPE_VALUES
+from tiltyard.sim.grid.state import MAX_SIZE, TYPE_VALUES
 
 SEEDS = st.integers(0, 2**63 - 1)
 
@@ -74,11 +75,11 @@ def test_whole_matches_between_scripts(scenario):
 def maps(draw):
     """Crowded and rocky, often cut in two, and sometimes as wide as a row of bits."""
     width, height = draw(st.sampled_from([2, 5, 9, 64])), draw(st.integers(1, 6))
-    tiles = draw(st.lists(st.sampled_from("....##"), min_size=width * height, max_size=width * height))
-    places = draw(st.lists(st.integers(0, len(tiles) - 1), min_size=2, max_size=12, unique=True))
+    symbols = draw(st.lists(st.sampled_from("....##"), min_size=width * height, max_size=width * height))
+    places = draw(st.lists(st.integers(0, len(symbols) - 1), min_size=2, max_size=12, unique=True))
     for number, place in enumerate(places):
-        tiles[place] = draw(st.sampled_from("mrk" if number % 2 else "MRK"))
-    return "\n".join("".join(tiles[line * width : (line + 1) * width]) for line in range(height))
+        symbols[place] = draw(st.sampled_from("mrk" if number % 2 else "MRK"))
+    return "\n".join("".join(symbols[line * width : (line + 1) * width]) for line in range(height))
 
 
 @settings(max_examples=40)
@@ -107,3 +108,20 @@ def test_drawn_maps_are_mirrored_and_connected_and_follow_the_rules(size, rocks,
     assert 4 <= len(armies[0]) <= units
     assert all(first_steps(unit.tile, {start.units[0].tile}, start.ground) for unit in start.units[1:])
     follow(scenario, seed, random_orders(seed), 15)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([(64, 64), (24, 64), (64, 12)]), st.booleans(), st.sampled_from([0, 0.03]), SEEDS)
+def test_floods_follow_a_winding_corridor(size, upright, rubble, seed):
+    dice = np.random.default_rng(seed)
+    ground = dice.random(size if upright else size[::-1]) >= rubble
+    ground[3::8, 3:] = ground[7::8, :-3] = False
+    open_tiles = [(int(x), int(y)) for x, y in np.argwhere(ground if upright else ground.T)]
+    passable, reached = np.zeros((2, MAX_SIZE + 2), np.uint64)
+    for tile in open_tiles:
+        tiles.add(passable, *tile)
+    (x, y), goal = (open_tiles[index] for index in dice.choice(len(open_tiles), 2, replace=False))
+    tiles.add(reached, *goal)
+    steps = tiles.flood_to(x, y, reached, passable, goal[1], goal[1], size[1])
+    found = {(x + tiles.STEP_X[step], y + tiles.STEP_Y[step]) for step in members(steps)}
+    assert found == first_steps((x, y), {goal}, set(open_tiles))
