@@ -7,13 +7,15 @@ _MOST_DECIMALS = 6
 
 
 def _interval(estimate: Estimate, form: str, scale: float = 1) -> str:
-    """In the format `form`, but with more decimals where both ends would read the same."""
+    """In the format `form`, but with more decimals where both ends would read the same or one would hide its sign."""
     if estimate.low is None or estimate.high is None:
         return ""
     start, _, rest = form.partition(".")
     for decimals in range(int(rest[:-1]), _MOST_DECIMALS + 1):
         low, high = (f"{scale * end:{start}.{decimals}{rest[-1]}}" for end in (estimate.low, estimate.high))
-        if low != high or estimate.low == estimate.high:
+        ends = {low: estimate.low, high: estimate.high}
+        hides_sign = any(end and not text.strip("+-0.%") for text, end in ends.items())
+        if (low != high or estimate.low == estimate.high) and not (hides_sign and "+" in form):
             break
     return f"{low} to {high}"
 

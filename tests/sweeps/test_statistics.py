@@ -198,6 +198,12 @@ def test_a_narrow_interval_is_not_printed_as_none():
     assert str(score_cell(Estimate(1, 0.9998, 1))) == "100.0% (99.98 to 100.00)"
 
 
+def test_a_signed_interval_shows_whether_it_holds_zero():
+    assert str(estimate_cell(Estimate(0.01, -0.004, 0.024), "+z.2f")) == "+0.01 (-0.004 to +0.024)"
+    assert str(estimate_cell(Estimate(0.009, 0.0002, 0.0178), "+z.1%")) == "+0.9% (+0.02% to +1.78%)"
+    assert str(estimate_cell(Estimate(0.01, 0, 0.02), "+z.2f")) == "+0.01 (+0.00 to +0.02)"
+
+
 @pytest.mark.parametrize(
     ("samples", "expected"),
     [([9, 10], "holds"), ([1, 2], "undecided"), ([-9, -10], "fails"), ([1, 1], "holds"), ([0, 0], "undecided")],
