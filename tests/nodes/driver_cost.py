@@ -144,6 +144,9 @@ def measure(case, workers, seconds):
     contest, meter = replace(contest, pairs=math.ceil(pace * workers * seconds / len(fixtures))), Meter()
     matches = 2 * contest.pairs * len(fixtures)
     with connect("auto"), tempfile.TemporaryDirectory() as home:
+        # For some seconds Ray still takes an earlier test's node for alive, and would put the stand-in there.
+        while ray.cluster_resources()["CPU"] > 1:
+            time.sleep(0.1)
         actor = ray.remote(num_cpus=1, max_concurrency=4 * workers)(StandIn).remote(fixtures[0].series, sample, pace)
         ray.get(actor.greet.remote())
         options = {"home": home, "workers": workers, "address": "auto"}
