@@ -56,7 +56,7 @@ class StandIn:
     async def greet(self):
         return ray.get_runtime_context().get_node_id(), "node", None
 
-    async def run(self, worker, task):
+    async def run(self, worker, task, sent):
         if isinstance(task, WarmUp) or task is int:
             return None
         if not isinstance(task, Batch):
@@ -66,7 +66,8 @@ class StandIn:
             if sum(played) < room:
                 played.append(min(len(pairs), room - sum(played)))
         seconds = sum(played) / self._pace
-        self._free_at[worker] = end = max(self._free_at.get(worker, 0), time.monotonic()) + seconds
+        # A real worker would not have queued behind the others' calls. All nodes here read one clock.
+        self._free_at[worker] = end = max(self._free_at.get(worker, 0), sent) + seconds
         self._batches += 1
         spans, large = task.spans(played), self._parts[bisect_left(self._sizes, sum(played))]
         if isinstance(large, Encoded):
@@ -103,7 +104,7 @@ def standing_in(stand_in, workers):
 
     def hire():
         worker = next(numbers)
-        run = SimpleNamespace(remote=lambda task: stand_in.run.remote(worker, task))
+        run = SimpleNamespace(remote=lambda task: stand_in.run.remote(worker, task, time.monotonic()))
         return SimpleNamespace(run=run, greet=SimpleNamespace(remote=lambda _: stand_in.greet.remote()))
 
     return patch.multiple(

@@ -1,6 +1,7 @@
 """Prints the benchmark of the driver's cost. Times vary with the machine, so only the work behind them is checked."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
     ("case", "cores", "seconds"), [("scripts", 100, 12), ("battle", 1000, 30), ("search", 1000, 20)]
 )
 def test_a_large_pool_gives_the_driver_few_and_large_batches(case, cores, seconds, cluster):
+    seconds = int(os.environ.get("WORK_SECONDS", seconds))
     cluster.add("worker")
     cluster.head.start(sys.executable, Path(__file__).with_name("driver_cost.py"), case, cores, seconds).finish()
     figures = json.loads((cluster.head.disk / "output").read_text().splitlines()[-1])
