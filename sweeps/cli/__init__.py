@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -15,6 +16,8 @@ from .app import app
 def main() -> None:
     collect_rarely()
     atexit.register(gc.freeze)  # or Python spends a second on its way out, collecting the libraries' objects
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a letter of an agent's name
     for module in pkgutil.iter_modules(__path__):
         import_module(f".{module.name}", __name__)
     try:

@@ -79,7 +79,7 @@ def job_command(command: Callable[..., "JobResult"]) -> None:
             print("interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             raise typer.Exit(130) from None
         if as_json:
-            print(result.model_dump_json())
+            print(result.model_dump_json(ensure_ascii=True))
         else:
             _print_summary(result)
 

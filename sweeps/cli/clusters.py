@@ -16,7 +16,7 @@ Address = Annotated[str | None, Option(help="http://HEAD:8265, for a run on a cl
 
 def _show(found: "Status", as_json: bool) -> None:
     lines = (f"{found.run}: {found.status}", found.progress, found.folder and f"Folder: {found.folder}")
-    print(found.model_dump_json() if as_json else "\n".join(map(str, filter(None, lines))))
+    print(found.model_dump_json(ensure_ascii=True) if as_json else "\n".join(map(str, filter(None, lines))))
 
 
 @app.command()

@@ -56,7 +56,7 @@ def check(
     """Does my agent work? Reports errors, nondeterminism and speed."""
     result = jobs.check(agent, game=game, scenarios=scenarios, timeout=timeout)
     if as_json:
-        print(result.model_dump_json())
+        print(result.model_dump_json(ensure_ascii=True))
     elif result.errors:
         print(f"{result.agent} forfeits.", *result.errors, sep="\n\n")
     else:
@@ -86,4 +86,7 @@ def replay(
     columns = {"scenario": scenario, "agent0": agent0, "agent1": agent1, "pair": pair, "purpose": purpose}
     result = jobs.replay(run, **columns, output=output, gif=gif, home=home)
     files = filter(None, [result.page, result.gif])
-    print(*([result.model_dump_json()] if as_json else [f"{result.match}: {result.outcome}", *files]), sep="\n")
+    print(
+        *([result.model_dump_json(ensure_ascii=True)] if as_json else [f"{result.match}: {result.outcome}", *files]),
+        sep="\n",
+    )
