@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +62,11 @@ def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, K
     played = ~self_play if matches.games is None else ~self_play & (matches.games > 0)
     if not played.any():
         raise InputError(f"{source}: the table holds no match between two different agents.")
+    for first, second in agents.look_alikes():  # two that play each other are plainly two
+        if not (np.isin(matches.agent0, (first, second)) & np.isin(matches.agent1, (first, second)) & played).any():
+            raise agents.ambiguity(source, first, second)
+    for first, second in scenarios.look_alikes():
+        raise scenarios.ambiguity(source, first, second)
     known = Known(*(values is not None for values in (matches.pair, matches.margin, matches.forfeit)))
     tallies = (
         (label, _tally(matches, np.flatnonzero(rows), len(agents.numbers)))
@@ -69,7 +76,6 @@ def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, K
     board = rank(list(agents.numbers), tallies, known, prior)
     if self_play.any():
         board.notes.append("Matches of an agent against itself are left out.")
-    board.notes += agents.look_alikes()
     return board, known
 
 
@@ -120,11 +126,17 @@ class _Labels:
             raise ValueError(f"there are more {self.kind} than the limit of {self.most:,}.")
         return self.numbers.setdefault(label, len(self.numbers))
 
-    def look_alikes(self) -> Iterator[str]:
-        first: dict[str, str] = {}
-        for label in self.numbers:
-            if (other := first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)) != label:
-                yield f"{other} and {label} look alike, but are rated as two agents."
+    def look_alikes(self) -> Iterator[tuple[int, int]]:
+        alike: defaultdict[str, list[int]] = defaultdict(list)
+        for label, number in self.numbers.items():
+            alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(number)
+        for numbers in alike.values():
+            yield from pairwise(numbers)
+
+    def ambiguity(self, source: str, *numbers: int) -> InputError:
+        labels = " and ".join(quoted(label) for label, number in self.numbers.items() if number in numbers)
+        advice = "If they are one, spell it in one way. If not, rename one."
+        return InputError(f"{source}: the {self.kind} {labels} look alike. {advice}")
 
 
 def _number(text: str, allowed: str = "a number") -> float:

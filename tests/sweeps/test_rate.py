@@ -1,3 +1,4 @@
+import json
 import math
 import random
 from itertools import permutations
@@ -6,6 +7,7 @@ from pathlib import Path
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
+from support import launched
 
 from tiltyard import sweeps
 from tiltyard.sim.errors import InputError
@@ -56,10 +58,31 @@ def test_a_table_as_people_save_it_gives_the_same_ranking(text):
     assert [(row.agent, row.score) for row in ranked(text).leaderboard] == [("Zoë", 0.625), ("007", 0.375)]
 
 
-def test_self_play_and_names_that_differ_in_case_are_pointed_out():
-    notes = " ".join(ranked(CLEAN + "007,007,1\nzoë,007,0.5\n").notes)
-    assert "against itself" in notes
-    assert "Zoë and zoë look alike" in notes
+def test_self_play_is_pointed_out():
+    assert "against itself" in " ".join(ranked(CLEAN + "007,007,1\n").notes)
+
+
+@pytest.mark.parametrize("twin", ["zoë", "ZOË", "Zoë.", "\N{FULLWIDTH LATIN CAPITAL LETTER Z}oë"])
+def test_names_that_look_alike_are_refused_unless_they_play_each_other(twin):
+    with pytest.raises(InputError, match=f"the agents 'Zoë' and '{twin}' look alike"):
+        ranked(CLEAN + f"{twin},007,0.5\n{twin},{twin},1\n")
+    assert {row.agent for row in ranked(CLEAN + f"{twin},Zoë,0.5\n").leaderboard} == {"Zoë", twin, "007"}
+
+
+def test_scenarios_that_look_alike_are_refused():
+    with pytest.raises(InputError, match="the scenarios 'open' and 'Open' look alike"):
+        ranked("agent0,agent1,score,scenario\na,b,1,open\nb,a,1,Open\n")
+
+
+def test_a_name_that_the_locale_lacks_is_still_printed(home):
+    Path("results.csv").write_text(CLEAN)
+
+    def printed(*flags):
+        with launched("rate", "results.csv", *flags, PYTHONIOENCODING="ascii") as process:
+            return process.communicate()[0]
+
+    assert r"Zo\xeb" in printed()
+    assert json.loads(printed("--json"))["leaderboard"][0]["agent"] == "Zoë"
 
 
 def test_a_runs_matches_give_its_own_leaderboard_in_any_format(home):
