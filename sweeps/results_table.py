@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -62,11 +62,12 @@ def rank_results(source: str, files: Copy, prior: float) -> tuple[Leaderboard, K
     played = ~self_play if matches.games is None else ~self_play & (matches.games > 0)
     if not played.any():
         raise InputError(f"{source}: the table holds no match between two different agents.")
-    for first, second in agents.look_alikes():  # two that play each other are plainly two
-        if not (np.isin(matches.agent0, (first, second)) & np.isin(matches.agent1, (first, second)) & played).any():
-            raise agents.ambiguity(source, first, second)
-    for first, second in scenarios.look_alikes():
-        raise scenarios.ambiguity(source, first, second)
+
+    def play_each_other(two: tuple[int, int]) -> bool:
+        return bool((np.isin(matches.agent0, two) & np.isin(matches.agent1, two) & played).any())
+
+    agents.refuse_look_alikes(source, unless=play_each_other)
+    scenarios.refuse_look_alikes(source)
     known = Known(*(values is not None for values in (matches.pair, matches.margin, matches.forfeit)))
     tallies = (
         (label, _tally(matches, np.flatnonzero(rows), len(agents.numbers)))
@@ -126,17 +127,17 @@ class _Labels:
             raise ValueError(f"there are more {self.kind} than the limit of {self.most:,}.")
         return self.numbers.setdefault(label, len(self.numbers))
 
-    def look_alikes(self) -> Iterator[tuple[int, int]]:
-        alike: defaultdict[str, list[int]] = defaultdict(list)
-        for label, number in self.numbers.items():
-            alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(number)
-        for numbers in alike.values():
-            yield from pairwise(numbers)
-
-    def ambiguity(self, source: str, *numbers: int) -> InputError:
-        labels = " and ".join(quoted(label) for label, number in self.numbers.items() if number in numbers)
-        advice = "If they are one, spell it in one way. If not, rename one."
-        return InputError(f"{source}: the {self.kind} {labels} look alike. {advice}")
+    def refuse_look_alikes(self, source: str, unless: Callable[[tuple[int, int]], bool] = lambda _: False) -> None:
+        alike: defaultdict[str, list[str]] = defaultdict(list)
+        for label in self.numbers:
+            alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+        for labels in alike.values():
+            for first, second in pairwise(labels):
+                if not unless((self.numbers[first], self.numbers[second])):
+                    raise InputError(
+                        f"{source}: the {self.kind} {quoted(first)} and {quoted(second)} look alike. "
+                        "If they are one, spell it in one way. If not, rename one."
+                    )
 
 
 def _number(text: str, allowed: str = "a number") -> float:

@@ -13,6 +13,8 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from ..job import JobResult
 
 app = typer.Typer(
@@ -79,7 +81,7 @@ def job_command(command: Callable[..., "JobResult"]) -> None:
             print("interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             raise typer.Exit(130) from None
         if as_json:
-            print(result.model_dump_json(ensure_ascii=True))
+            print_json(result)
         else:
             _print_summary(result)
 
@@ -93,6 +95,10 @@ def job_command(command: Callable[..., "JobResult"]) -> None:
     run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     run.__annotations__ = {flag.name: flag.annotation for flag in (*own, *shared)}
     app.command()(run)
+
+
+def print_json(result: "BaseModel") -> None:
+    print(result.model_dump_json(ensure_ascii=True))  # valid in any locale
 
 
 def _print_summary(result: "JobResult") -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from .app import Home, Json, app, jobs
+from .app import Home, Json, app, jobs, print_json
 
 if TYPE_CHECKING:
     from ..run import Status
@@ -15,8 +15,11 @@ Address = Annotated[str | None, Option(help="http://HEAD:8265, for a run on a cl
 
 
 def _show(found: "Status", as_json: bool) -> None:
-    lines = (f"{found.run}: {found.status}", found.progress, found.folder and f"Folder: {found.folder}")
-    print(found.model_dump_json(ensure_ascii=True) if as_json else "\n".join(map(str, filter(None, lines))))
+    if as_json:
+        print_json(found)
+    else:
+        lines = (f"{found.run}: {found.status}", found.progress, found.folder and f"Folder: {found.folder}")
+        print(*filter(None, lines), sep="\n")
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from .app import Agents, Game, Home, Json, Scenarios, Timeout, app, job_command, jobs
+from .app import Agents, Game, Home, Json, Scenarios, Timeout, app, job_command, jobs, print_json
 
 
 @job_command
@@ -56,7 +56,7 @@ def check(
     """Does my agent work? Reports errors, nondeterminism and speed."""
     result = jobs.check(agent, game=game, scenarios=scenarios, timeout=timeout)
     if as_json:
-        print(result.model_dump_json(ensure_ascii=True))
+        print_json(result)
     elif result.errors:
         print(f"{result.agent} forfeits.", *result.errors, sep="\n\n")
     else:
@@ -85,8 +85,7 @@ def replay(
     """Play a stored match again, as a web page."""
     columns = {"scenario": scenario, "agent0": agent0, "agent1": agent1, "pair": pair, "purpose": purpose}
     result = jobs.replay(run, **columns, output=output, gif=gif, home=home)
-    files = filter(None, [result.page, result.gif])
-    print(
-        *([result.model_dump_json(ensure_ascii=True)] if as_json else [f"{result.match}: {result.outcome}", *files]),
-        sep="\n",
-    )
+    if as_json:
+        print_json(result)
+    else:
+        print(f"{result.match}: {result.outcome}", *filter(None, [result.page, result.gif]), sep="\n")
