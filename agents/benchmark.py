@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeAlias
 
 from ..sim.dice import match_seeds, seed_stream
-from ..sim.game import load_game
-from .agent import player
+from .agent import load_game, player
 
 # Does one piece of work for each number in the range. Returns totals by what they count; the first is the one rated.
 Work: TypeAlias = Callable[[range], dict[str, int]]
@@ -19,14 +19,18 @@ class Benchmark:
     prepare: Callable[[], Work]
 
 
+def benchmarks_of(game: str) -> list[Benchmark]:
+    return list(import_module(f".{game}", __package__).BENCHMARKS)
+
+
 def match_benchmark(name: str, game: str, scenario: str, first: str, second: str) -> Benchmark:
     def prepare() -> Work:
-        table = load_game(game).table(scenario)
-        seats = player(game, first).seat(), player(game, second).seat()
+        runner = load_game(game).runner(scenario)
+        bound_agents = player(game, first).bind(), player(game, second).bind()
         stream = seed_stream(0, "bench", scenario)
 
         def play(numbers: range) -> dict[str, int]:
-            results = table.play(*seats, match_seeds(stream, numbers))
+            results = runner.play(*bound_agents, match_seeds(stream, numbers))
             return {"matches": len(results), "ticks": int(results["ticks"].sum())}
 
         return play

@@ -2,17 +2,16 @@
 
 from functools import cache
 
-from ..sim.game import load_game
-from ..sim.gpu.table import GpuTable, Roster
+from ..sim.gpu.runner import GpuAgents, GpuRunner
 from ..sim.scenario import Scenario
-from .agent import agents_of
+from .agent import load_game
 
 
-def gpu_table(game: str, scenario: Scenario) -> GpuTable:
-    return GpuTable(_roster(game), scenario.world())
+def gpu_runner(game: str, scenario: Scenario) -> GpuRunner:
+    return GpuRunner(_gpu_agents(game), scenario.world())
 
 
 @cache
-def _roster(game: str) -> Roster:
-    agents = [agent for agent in agents_of(game).values() if agent.gpu]
-    return Roster(load_game(game), tuple(agent.decide for agent in agents), max(agent.memory for agent in agents))
+def _gpu_agents(game: str) -> GpuAgents:
+    agents = [agent for agent in load_game(game).agents.values() if agent.gpu]
+    return GpuAgents(load_game(game), tuple(agent.decide for agent in agents), max(agent.memory for agent in agents))

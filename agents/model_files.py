@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ..sim.documents import read_bytes
 from ..sim.errors import InputError
-from ..sim.kernel import cache_root
 
 FORMAT = 1
 FILE_NAME = "model.npz"
@@ -48,8 +47,8 @@ def shipped_models(folder: Path) -> dict[str, Path]:
 
 
 def load_model(name: str, shipped: Mapping[str, Path], kinds: Collection[str]) -> SavedModel:
-    """`name` is a shipped model's, an absolute path, or `files/DIGEST/model.npz` within the cache."""
-    content = read_bytes(shipped.get(name) or cache_root() / name, MAX_BYTES)
+    """`name` is a shipped model's, or a path."""
+    content = read_bytes(shipped.get(name) or Path(name), MAX_BYTES)
     try:
         if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
             raise ValueError

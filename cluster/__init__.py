@@ -1,8 +1,8 @@
 """Ray: start or join a cluster, keep a pool of actors, and survive losing them."""
 
-from .crew import CPU, GPU, Backlog, Kind
+from .actors import CPU, GPU, Backlog, Kind
 from .errors import ClusterError
-from .pool import Feed, Pool
+from .pool import Pool
 from .session import can_have, check_address, connect, is_jobs_address, would_start_ray
 from .worker import collect_rarely
 
@@ -11,7 +11,6 @@ __all__ = [
     "GPU",
     "Backlog",
     "ClusterError",
-    "Feed",
     "Kind",
     "Pool",
     "can_have",

@@ -3,14 +3,12 @@
 import os
 import sys
 import tempfile
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 from .errors import ClusterError
-from .session import QUIET, home_without_probes
+from .session import QUIET, allotted_cpus, home_without_probes
 
 # With Ray's own settings, a node whose link is cut holds on to its work for a minute.
 _HEALTH_CHECKS = {
@@ -22,40 +20,34 @@ _HEALTH_CHECKS = {
 
 def run_node(arguments: Sequence[str]) -> None:
     """Be a node until a signal ends this process. The arguments are those of `ray start`."""
-    known = _address_in_the_cluster(arguments)
+    given = _flags(arguments)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # submitted jobs run `python`
     os.environ.update({**_HEALTH_CHECKS, **os.environ, **QUIET, "PATH": path})
     import ray
-    from ray._private import ray_constants, services
-    from ray._private.node import Node
     from ray.scripts.scripts import start
 
-    look_up, start_dashboard = services.node_ip_address_from_perspective, Node.start_api_server  # type: ignore[attr-defined]
-    with tempfile.TemporaryDirectory() as folder:
+    from .ray_private import node_without_probes
 
-        def start_dashboard_in_own_home(*positional: Any, **keywords: Any) -> None:
-            with patch.dict(os.environ, home_without_probes(Path(folder))):
-                start_dashboard(*positional, **keywords)
-
-        # QUIET keeps the node's other processes from looking up their address. This one needs it, so asks nearby.
-        with (
-            patch.object(ray_constants, "ENABLE_RAY_CLUSTER", True),
-            patch.object(services, "node_ip_address_from_perspective", lambda address: look_up(address or known)),
-            patch.object(Node, "start_api_server", start_dashboard_in_own_home),
-        ):
-            try:
-                start([*arguments, "--block"], prog_name="tiltyard node")
-            except (ConnectionError, ray.exceptions.AuthenticationError) as error:
-                raise ClusterError(f"cannot start the node: {error}") from error
+    if given.num_cpus is None and (cpus := allotted_cpus()):
+        arguments = [*arguments, f"--num-cpus={cpus}"]
+    # QUIET keeps the node's other processes from looking up their address. This one needs it, so it asks nearby.
+    with tempfile.TemporaryDirectory() as folder, node_without_probes(given.nearby, home_without_probes(Path(folder))):
+        try:
+            start([*arguments, "--block"], prog_name="tiltyard node")
+        except (ConnectionError, ray.exceptions.AuthenticationError) as error:
+            raise ClusterError(f"cannot start the node: {error}") from error
 
 
-def _address_in_the_cluster(arguments: Sequence[str]) -> str:
+def _flags(arguments: Sequence[str]) -> Namespace:
+    """Those that matter here, and `nearby`, an address within the cluster."""
     parser = ArgumentParser("tiltyard node", add_help=False, allow_abbrev=False)
-    parser.add_argument("--address")
-    parser.add_argument("--node-ip-address")
+    for flag in ("--address", "--node-ip-address", "--num-cpus"):
+        parser.add_argument(flag)
     given, _ = parser.parse_known_args(arguments)
     if host := given.node_ip_address:
-        return f"[{host}]:6379" if ":" in host else f"{host}:6379"
-    if not given.address:
+        given.nearby = f"[{host}]:6379" if ":" in host else f"{host}:6379"
+    elif given.address:
+        given.nearby = given.address
+    else:
         parser.error("give --head --node-ip-address=IP for a head, or --address=HEAD:6379 for a worker.")
-    return str(given.address)
+    return given

@@ -2,42 +2,37 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from threading import Timer
 from typing import Any, NamedTuple, Self, TypeVar
 
-from .crew import CPU, IDLE_SECONDS, Answer, Backlog, Crew, Kind
+from .actors import CPU, IDLE_SECONDS, ActorGroup, Answer, Backlog, Kind
+from .dispatcher import Dispatcher
 from .session import connect, is_private, would_start_ray
-from .shift import Shift
 
 Result = TypeVar("Result")
 
-_TEND_SECONDS = 0.5
+_MAINTAIN_SECONDS = 0.5
 
 
-class Feed(NamedTuple):
-    """A stream of tasks for one kind of actor.
+class Finished(NamedTuple):
+    task: Any
+    result: Any
 
-    `next_task` is asked again after each result. An actor gets no task before it has run `warm_up`.
-    On a cluster, `backlog` decides how many actors are kept and how many more the autoscaler is asked for.
-    For as long as the work `is_small`, this process does it rather than start a private Ray.
-    """
 
-    kind: Kind
-    next_task: Callable[[], Any]
-    warm_up: Callable[[], object] = int
-    backlog: Callable[[], Backlog] = Backlog
-    is_small: Callable[[], bool] = bool
+def no_warm_up() -> None:
+    pass
 
 
 class Pool:
-    """At most `workers` actors, on the cluster at `address` or a private one that has `gpus`.
+    """At most `workers` actors, on the cluster at `address` or on a private one that has `gpus`.
 
-    Ray starts when first needed.
-    On a cluster the actors get `runtime_env`. `notify` is given a sentence when a worker or a node is lost or refused.
+    The caller drives it: `use` and `prepare` the kinds of actor, `submit` while it `has_room`, and `collect`.
+    Ray starts when it is first needed. On a cluster, the actors get `runtime_env`.
+    `notify` is given a sentence when a worker or a node is lost or refused.
     """
 
     def __init__(
@@ -45,15 +40,16 @@ class Pool:
         address: str | None = None,
         workers: int | None = None,
         runtime_env: Mapping[str, Any] | None = None,
-        notify: Callable[[str], object] = str,
+        notify: Callable[[str], object] | None = None,
         gpus: int = 0,
     ) -> None:
-        self._gpus = gpus
-        self._address, self._most, self._runtime_env, self._notify = address, workers or math.inf, runtime_env, notify
-        self._crews: dict[str, Crew] = {}
-        self._kinds: list[Kind] = []  # those that have actors
+        self._address, self._most, self._runtime_env, self._gpus = address, workers or math.inf, runtime_env, gpus
+        self._notify = notify or (lambda sentence: None)
+        self._groups: dict[Kind, ActorGroup] = {}
+        self._dispatchers: dict[Kind, Dispatcher] = {}  # for the kinds in use
         self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._stack = ExitStack()
+        self._maintain_at = 0.0
         self._release: Timer | None = None
 
     def __enter__(self) -> Self:
@@ -61,108 +57,123 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         with self._stack:
-            self._hold_actors()
-            self._disband()
+            self._cancel_release()
+            self._dismiss_all()
+
+    @property
+    def would_start_ray(self) -> bool:
+        return would_start_ray(self._address)
 
     @property
     def size(self) -> int:
-        return sum(crew.size for crew in self._crews.values()) or 1
+        return sum(group.size for group in self._groups.values()) or 1
 
     def size_of(self, kind: Kind) -> int:
-        return (kind.resource in self._crews and self._crews[kind.resource].size) or 1
+        return (kind in self._groups and self._groups[kind].size) or 1
 
-    def serve(self, feeds: Sequence[Feed], chore: Callable[[], bool] = bool) -> Iterator[tuple[Any, Any]]:
-        """Yield tasks with their results as they finish, until none is running and no feed has another.
+    @property
+    def running(self) -> int:
+        """The tasks that have been submitted and not collected."""
+        return sum(dispatcher.running for dispatcher in self._dispatchers.values())
 
-        Where `workers` is too few for all, the first feeds get them first.
-        While no result waits, `chore` does a little of the caller's own work and says whether there was any.
+    def use(self, kinds: Sequence[Kind]) -> list[Kind]:
+        """Ask for actors of these kinds, and return the kinds that have them.
+
+        The kinds change only while nothing runs. Where `workers` is too few for all, the first kinds get them.
         """
-        if len(feeds) == 1 and would_start_ray(self._address) and feeds[0].is_small():
-            feeds[0].warm_up()
-            while feeds[0].is_small():
-                if task := feeds[0].next_task():
-                    yield task, task()
-                elif not chore():
-                    return
-        for group in [feeds] if len(feeds) <= self._most else [[feed] for feed in feeds]:
-            self._hold_actors()
-            if (kinds := [feed.kind for feed in group]) != self._kinds:
-                self._kinds = kinds
-                self._disband()
-            yield from self._work([Shift(self._crew(feed), feed.next_task, feed.backlog) for feed in group], chore)
+        self._cancel_release()
+        wanted = kinds[: int(min(self._most, len(kinds)))]
+        if not self.running and not self._dispatchers.keys() >= set(wanted):
+            self._dismiss_all()
+            self._dispatchers = {kind: Dispatcher(self._group(kind)) for kind in wanted}
+            self._maintain_at = 0.0
+        return [*self._dispatchers]
 
-    def map(
-        self, tasks: Iterable[Callable[[], Result]], warm_up: Callable[[], object] = int, kind: Kind = CPU
-    ) -> Iterator[Result]:
-        """The tasks' results, in the order of the tasks. Only a list of them can make a cluster grow."""
-        numbered = (_Numbered(number, task) for number, task in enumerate(tasks))
-        early: dict[int, Result] = {}
-        total = len(tasks) if isinstance(tasks, Sized) else math.inf
-        wanted, seconds = 0, 0.0
+    def prepare(self, kind: Kind, warm_up: Callable[[], object], backlog: Backlog) -> None:
+        """An actor gets no task before it has run `warm_up`. On a cluster, `backlog` decides how many there are."""
+        self._groups[kind].prepare(warm_up)
+        self._dispatchers[kind].backlog = backlog
 
-        def backlog() -> Backlog:
-            done = wanted + len(early)
-            return Backlog(total - done, (total - done) * seconds / done if done and total < math.inf else 0)
+    def has_room(self, kind: Kind) -> bool:
+        return self._dispatchers[kind].free_actor() is not None
 
-        for task, (result, took) in self.serve([Feed(kind, lambda: next(numbered, None), warm_up, backlog)]):
-            early[task.number], seconds = result, seconds + took
-            while wanted in early:
-                yield early.pop(wanted)
-                wanted += 1
+    def submit(self, kind: Kind, task: Callable[[], Any]) -> None:
+        self._dispatchers[kind].submit(task)
 
-    def _crew(self, feed: Feed) -> Crew:
-        kind = feed.kind
-        if not self._crews:
-            self._stack.enter_context(connect(self._address, self._gpus))
-        if kind.resource not in self._crews:
-            if self._runtime_env and not is_private.is_set():
-                kind = replace(kind, options={**kind.options, "runtime_env": dict(self._runtime_env)})
-            self._crews[kind.resource] = Crew(kind, self._answers, self._notify)
-        self._crews[kind.resource].prepare(feed.warm_up)
-        return self._crews[kind.resource]
+    def collect(self, wait: bool = True) -> Finished | None:
+        """Handle an actor's next answer, waiting up to half a second for it. None unless it finishes a task."""
+        self._maintain()
+        try:
+            answer = self._answers.get(timeout=_MAINTAIN_SECONDS if wait else 0)
+        except Empty:
+            return None
+        for dispatcher in self._dispatchers.values():
+            if answer.actor in dispatcher.group.actors and (call := dispatcher.receive(answer)):
+                return Finished(call.task, answer.future.result())
+        return None
 
-    def _work(self, shifts: Sequence[Shift], chore: Callable[[], bool]) -> Iterator[tuple[Any, Any]]:
-        tend_at = 0.0
-        while True:
-            if time.monotonic() >= tend_at:
-                for shift in shifts:
-                    others = sum(len(other.crew.actors) or 1 for other in shifts if other is not shift)
-                    shift.tend(self._most - others, is_alone=not others)
-                tend_at = time.monotonic() + _TEND_SECONDS
-            working = [shift for shift in shifts if shift.dispatch()]
-            if (not working or self._answers.empty()) and chore():
-                continue
-            if not working:
-                self._release_actors_soon()
-                return
-            try:
-                answer = self._answers.get(timeout=_TEND_SECONDS)
-            except Empty:
-                continue
-            for shift in shifts:
-                if answer.actor in shift.crew.actors and (call := shift.receive(answer)):
-                    yield call.task, answer.future.result()
-
-    def _release_actors_soon(self) -> None:
-        """A job may have long work of its own to do before it wants them again."""
-        if not is_private.is_set():
-            self._release = Timer(IDLE_SECONDS, self._disband)
+    def rest(self) -> None:
+        """Say that the work is done for now. Unless more comes soon, a cluster gets its actors back."""
+        self._cancel_release()
+        self._dispatchers = {kind: Dispatcher(self._groups[kind]) for kind in self._dispatchers}
+        self._maintain_at = 0.0
+        if self._groups and not is_private.is_set():
+            self._release = Timer(IDLE_SECONDS, self._dismiss_all)
             self._release.daemon = True
             self._release.start()
 
-    def _disband(self) -> None:
-        for crew in self._crews.values():
-            crew.disband()
+    def map(
+        self, tasks: Sequence[Callable[[], Result]], warm_up: Callable[[], object] = no_warm_up, kind: Kind = CPU
+    ) -> Iterator[tuple[int, Result] | None]:
+        """Each task's index and result, as they finish. While none does, None comes every half second."""
+        sent, done, seconds = 0, 0, 0.0
+        while done < len(tasks):
+            self.use([kind])
+            left = len(tasks) - sent
+            self.prepare(kind, warm_up, Backlog(left, left * seconds / max(done, 1)))
+            while sent < len(tasks) and self.has_room(kind):
+                self.submit(kind, _Timed(sent, tasks[sent]))
+                sent += 1
+            if finished := self.collect():
+                result, took = finished.result
+                done, seconds = done + 1, seconds + took
+            yield (finished.task.index, result) if finished else None
+        self.rest()
 
-    def _hold_actors(self) -> None:
+    def _group(self, kind: Kind) -> ActorGroup:
+        if not self._groups:
+            self._stack.enter_context(connect(self._address, self._gpus))
+        if kind not in self._groups:
+            options = dict(kind.options)
+            if self._runtime_env and not is_private.is_set():
+                options["runtime_env"] = dict(self._runtime_env)
+            self._groups[kind] = ActorGroup(replace(kind, options=options), self._answers, self._notify)
+        return self._groups[kind]
+
+    def _maintain(self) -> None:
+        dispatchers = self._dispatchers.values()
+        if time.monotonic() >= self._maintain_at:
+            for dispatcher in dispatchers:
+                others = sum(len(other.group.actors) or 1 for other in dispatchers if other is not dispatcher)
+                dispatcher.maintain(self._most - others, is_alone=not others)
+            self._maintain_at = time.monotonic() + _MAINTAIN_SECONDS
+        for dispatcher in dispatchers:
+            dispatcher.free_actor()  # which sends lost tasks again
+
+    def _dismiss_all(self) -> None:
+        for group in self._groups.values():
+            group.dismiss_all()
+
+    def _cancel_release(self) -> None:
         if self._release:
             self._release.cancel()
             self._release.join()
+            self._release = None
 
 
 @dataclass(frozen=True)
-class _Numbered:
-    number: int
+class _Timed:
+    index: int
     task: Callable[[], Any]
 
     def __call__(self) -> tuple[Any, float]:

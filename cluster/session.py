@@ -12,14 +12,14 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTP_PORT, HTTPS_PORT
 from pathlib import Path
 from typing import Any
-from unittest.mock import DEFAULT, patch
 from urllib.parse import urlsplit
 
 from .errors import ClusterError
+from .patching import environment
 
 _CONNECT_SECONDS = 5
 _OBJECT_STORE_BYTES_PER_CPU = 100 * 2**20
@@ -60,12 +60,27 @@ def check_address(address: str) -> None:
 
 @contextmanager
 def connect(address: str | None = None, gpus: int = 0) -> Iterator[None]:
-    """Ray, for the length of the block. A connection that the caller already has is used and left open.
+    """Keep Ray and its workers running for all the jobs within a block.
 
-    A private Ray is given `gpus` of this machine's GPUs.
+    A connection that the caller already has is used, and is left open.
+
+    Args:
+        address: A cluster of which this machine is a node: `auto`, or the head's `HOST:PORT`. By default a private
+            Ray is started, which listens on loopback only.
+        gpus: How many of this machine's GPUs a private Ray is given.
+
+    Raises:
+        ClusterError: The cluster cannot be joined.
+
+    Example:
+        >>> from tiltyard.sweeps import tournament
+        >>> with connect():
+        ...     [tournament(scenarios=[f"3v2(melee.hp={hp})"], pairs=2).matches for hp in (30, 50)]
+        [40, 40]
     """
     import ray
-    from ray._private import ray_constants, services
+
+    from . import ray_private
 
     if ray.is_initialized():
         yield
@@ -73,23 +88,17 @@ def connect(address: str | None = None, gpus: int = 0) -> Iterator[None]:
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))  # Ray replaces it
-        # Ray reads its switches on import, which the caller may have done already.
-        # Under `uv run` it would upload the working folder and start workers in another environment.
-        stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-        # As in QUIET. A driver that joins a cluster takes its address from the node on which it runs.
-        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-        # It would print each loss on standard output, which may be JSON. The pool reports losses itself.
-        stack.enter_context(patch("ray._private.worker.listen_error_messages"))
+        stack.enter_context(ray_private.quiet_driver())
         if address is None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
-            watch = stack.enter_context(_janitor(folder))
+            end_if_killed = stack.enter_context(_cleanup_if_killed(folder))
             stack.callback(ray.shutdown)
-            watch(_start_private(Path(folder), gpus))
+            end_if_killed(_start_private(Path(folder), gpus))
             is_private.set()
             stack.callback(is_private.clear)
             stack.callback(spare_actors.clear)
         else:
-            if not services.find_node_ids():
+            if not ray_private.is_a_node():
                 raise ClusterError(
                     "this machine is no node of a Ray cluster. From here, use --address http://HEAD:8265."
                 )
@@ -101,6 +110,15 @@ def connect(address: str | None = None, gpus: int = 0) -> Iterator[None]:
         yield
 
 
+def allotted_cpus() -> int | None:
+    """How many cores this process is confined to, as by Slurm or `taskset`. None if it may use them all.
+
+    Ray finds a container's quota by itself, but not this.
+    """
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return None if allowed == os.cpu_count() else allowed
+
+
 def would_start_ray(address: str | None) -> bool:
     return address is None and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
 
@@ -108,23 +126,23 @@ def would_start_ray(address: str | None) -> bool:
 def can_have(resource: str, address: str | None) -> bool:
     """Whether a node of the cluster has the resource, or its autoscaler can add one that has."""
     import ray
-    from ray._private.state import state
+
+    from .ray_private import autoscaler_limits
 
     with connect(address):
-        at_most = state.get_max_resources_from_cluster_config() or {}
-        return bool(ray.cluster_resources().get(resource) or at_most.get(resource))
+        return bool(ray.cluster_resources().get(resource) or autoscaler_limits().get(resource))
 
 
 @contextmanager
-def _janitor(folder: str) -> Iterator[Callable[[Sequence[int]], None]]:
+def _cleanup_if_killed(folder: str) -> Iterator[Callable[[Sequence[int]], None]]:
     """If this process is killed in the block, remove the folder and end the processes given to the yielded function."""
     script = 'read pids; read _; kill -9 $pids; sleep 1; rm -rf "$0"'
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["sh", "-c", script, folder], text=True, start_new_session=True, **pipes) as janitor:
+    with subprocess.Popen(["sh", "-c", script, folder], text=True, start_new_session=True, **pipes) as shell:
         try:
-            yield lambda pids: print(*pids, file=janitor.stdin, flush=True)
+            yield lambda pids: print(*pids, file=shell.stdin, flush=True)
         finally:
-            janitor.kill()
+            shell.kill()
 
 
 def _start_private(folder: Path, gpus: int) -> list[int]:
@@ -134,41 +152,34 @@ def _start_private(folder: Path, gpus: int) -> list[int]:
     """
     import psutil
     import ray
-    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
-    from ray._private.node import Node
-    from ray._private.utils import get_num_cpus
 
-    # The token stays in the user's home: a process loads it once, and may start Ray many times.
-    ensure_token_if_auth_enabled()
-    cpus = max(int(get_num_cpus()), 1)
-    # Even without a dashboard Ray starts its server, an autoscaler and a reader of logs. They only cost seconds here,
-    # as does the full form of the dashboard's agent, which Ray chooses wherever its dependencies are installed.
-    with (
-        patch.dict(os.environ, QUIET | home_without_probes(folder)),
-        patch.multiple(Node, start_api_server=DEFAULT, start_monitor=DEFAULT, start_log_monitor=DEFAULT),
-        patch("ray._private.utils.get_dashboard_dependency_error", return_value=ImportError()),
-    ):
+    from .ray_private import ensure_token, without_services
+
+    ensure_token()
+    with environment(QUIET | home_without_probes(folder)), without_services():
         ray.init(
             "local",
-            num_cpus=cpus,
+            num_cpus=allotted_cpus(),
             num_gpus=gpus,
-            object_store_memory=min(cpus, 16) * _OBJECT_STORE_BYTES_PER_CPU,
+            object_store_memory=min(allotted_cpus() or os.cpu_count() or 1, 16) * _OBJECT_STORE_BYTES_PER_CPU,
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,
             _temp_dir=str(folder),
         )
-    node: Any = ray._private.worker.global_worker.node
-    (raylet,) = node.all_processes["raylet"]
     # The workers are the raylet's children too, but they come and go, and then their ids may be given to others.
-    children = psutil.Process(raylet.process.pid).children()
-    return [child.pid for child in children if _AGENT.search(" ".join(child.cmdline()[:3]))]
+    agents = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if _AGENT.search(" ".join(child.cmdline()[:3])) and str(folder) in " ".join(child.parent().cmdline()):
+                agents.append(child.pid)
+    return agents
 
 
 def home_without_probes(folder: Path) -> dict[str, str]:
     """Variables that make `folder` the home of a Ray head, which probes cloud metadata addresses in any other."""
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
-    environment = {"HOME": str(folder), "TILTYARD_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    variables = {"HOME": str(folder), "TILTYARD_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
     if (token := Path.home() / ".ray" / "auth_token").exists():
-        environment["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
-    return environment
+        variables["RAY_AUTH_TOKEN_PATH"] = os.environ.get("RAY_AUTH_TOKEN_PATH", str(token))
+    return variables

@@ -23,14 +23,13 @@ _package = ModuleSpec("tiltyard", None, is_package=True)
 _package.submodule_search_locations = [str(Path(__file__).resolve().parents[1])]
 sys.modules["tiltyard"] = module_from_spec(_package)
 
-from tiltyard.agents.agent import agents_of, player
-from tiltyard.agents.gpu import gpu_table
+from tiltyard.agents.agent import load_game, player
+from tiltyard.agents.gpu import gpu_runner
 from tiltyard.agents.skirmish.gpu_labels import label_all_on_gpu
 from tiltyard.agents.skirmish.positions import label_all
 from tiltyard.agents.skirmish.rollouts import ARENA, SCRIPTS
 from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.errors import InputError
-from tiltyard.sim.game import load_game
 from tiltyard.sim.gpu.device import count_gpus, simulated
 from tiltyard.sim.match import new_record
 
@@ -60,19 +59,19 @@ def report(title: str, count: int, differing: int, cpu_seconds: float = 0, gpu_s
 
 def check_every_pairing(name: str, matches: int) -> bool:
     game, count, differing = load_game(name), 0, 0
-    agents = [agent.name for agent in agents_of(name).values() if agent.gpu]
+    agents = [agent.name for agent in load_game(name).agents.values() if agent.gpu]
     for scenario in game.scenario_files:
         pairings = product(agents, repeat=2)
-        series = [(player(name, a).seat(), player(name, b).seat(), seeds(scenario, matches)) for a, b in pairings]
-        cpu, gpu = game.table(scenario), gpu_table(name, game.load_scenario(scenario))
+        series = [(player(name, a).bind(), player(name, b).bind(), seeds(scenario, matches)) for a, b in pairings]
+        cpu, gpu = game.runner(scenario), gpu_runner(name, game.load_scenario(scenario))
         for one, results in zip(series, gpu.play(series), strict=True):
             count, differing = count + matches, differing + np.count_nonzero(results != cpu.play(*one))
     return report(f"{name}, every pairing and scenario", count, differing)
 
 
 def check_speed(name: str, scenario: str, first: str, second: str, matches: int) -> bool:
-    game, series = load_game(name), (player(name, first).seat(), player(name, second).seat(), seeds(scenario, matches))
-    cpu, gpu = game.table(scenario), gpu_table(name, game.load_scenario(scenario))
+    game, series = load_game(name), (player(name, first).bind(), player(name, second).bind(), seeds(scenario, matches))
+    cpu, gpu = game.runner(scenario), gpu_runner(name, game.load_scenario(scenario))
     cpu.play(*series[:2], series[2][:1])
     expected, cpu_seconds = timed(lambda: cpu.play(*series), time.process_time)
     (results,) = gpu.play([series])
@@ -84,12 +83,12 @@ def check_speed(name: str, scenario: str, first: str, second: str, matches: int)
 
 def check_labels(positions: int) -> bool:
     """What `train` does on a GPU: rollouts by each pair of scripts, from the middle of matches on drawn maps."""
-    table, keys = load_game("skirmish").table("random"), seeds("random", positions)
-    seats = player("skirmish", "focus-fire").seat(), player("skirmish", "attack-move").seat()
-    worlds, states = np.zeros(positions, table.rules.WORLD), np.zeros(positions, table.rules.STATE)
+    runner, keys = load_game("skirmish").runner("random"), seeds("random", positions)
+    bound_agents = player("skirmish", "focus-fire").bind(), player("skirmish", "attack-move").bind()
+    worlds, states = np.zeros(positions, runner.rules.WORLD), np.zeros(positions, runner.rules.STATE)
     for match, seed in enumerate(keys):
-        film = table.record(*seats, seed)
-        worlds[match], states[match] = film.world, film.states[len(film.states) // 2]
+        recording = runner.record(*bound_agents, seed)
+        worlds[match], states[match] = recording.world, recording.states[len(recording.states) // 2]
     scripts = np.array(list(product(range(len(SCRIPTS)), repeat=2)))
     expected, found = np.zeros((2, positions, len(scripts)), np.float32)
     label_all(new_record(ARENA), worlds, keys, np.arange(positions), states, scripts, expected)

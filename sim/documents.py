@@ -18,13 +18,11 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from .errors import AS_LIST, InputError, quoted, unknown
-from .numerals import PLAIN_NUMBERS, has_comma, has_thousands_point, split_number, thousands_fault, without_exponent
+from .numerals import comma_advice, refuse_split_number, whole_number
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
-
-_RUNS_COPY = re.compile(r"(^|/)files/[0-9a-f]{12}/")
 
 Location: TypeAlias = tuple[str | int, ...]
 
@@ -65,9 +63,10 @@ def _whole_numbers(value: Any, *location: str | int) -> Any:
         return {key: _whole_numbers(item, *location, key) for key, item in value.items()}
     if isinstance(value, list):
         return [_whole_numbers(item, *location, index) for index, item in enumerate(value)]
-    if has_thousands_point(value):
-        raise KeyedError(thousands_fault(value), *location)
-    return without_exponent(value)
+    try:
+        return whole_number(value)
+    except InputError as error:
+        raise KeyedError(str(error), *location) from None
 
 
 def matching(pattern: str, rule: str) -> AfterValidator:
@@ -107,7 +106,7 @@ class Document:
             raise self.error("this key is required.", *fault["loc"])
         message = str(cause or f"{fault['msg']}, not {quoted(fault['input'])}.")
         if not cause and isinstance(text := fault["input"], str) and "," in text:
-            message += f" {PLAIN_NUMBERS if has_comma(text) else AS_LIST}"
+            message += f" {comma_advice(text)}"
         raise self.error(message, *(part for part in fault["loc"] if part != "[key]"))
 
     def error(self, message: str, *location: str | int, line_offset: int = 0) -> InputError:
@@ -124,9 +123,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        moved = isinstance(error, FileNotFoundError) and _RUNS_COPY.search(path.as_posix())
-        hint = " A run's YAML files point into its folder files/: name the one in the run, or copy that folder too."
-        raise InputError(f"{path}: {error.strerror}.{hint if moved else ''}") from None
+        raise InputError(f"{path}: {error.strerror}.") from None
     if len(content) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes.")
     return content
@@ -173,9 +170,8 @@ def _plain(node: Node, location: Location, lines: dict[Location, int], source: s
     if len(location) > MAX_DEPTH or len(lines) > MAX_VALUES:
         raise InputError(f"{source}, line {line}: over the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
     if isinstance(node, SequenceNode):
-        if node.flow_style and (number := split_number(_runs(node))):
-            fault = f"{quoted(number)} may be one number or several. {PLAIN_NUMBERS} Put a space after a list's commas."
-            raise InputError(f"{source}, line {line}: {fault}")
+        if node.flow_style:
+            refuse_split_number(_runs(node), f"{source}, line {line}")
         return [_plain(item, (*location, index), lines, source) for index, item in enumerate(node.value)]
     if not isinstance(node, MappingNode):
         return node.value
@@ -222,5 +218,5 @@ def _stray_fault(key: Node, earlier: list[tuple[Node, Node]]) -> str:
     if not earlier or not isinstance(before := earlier[-1][1].value, str):
         return f"{quoted(key.value)} has no value. Within {{ }}, write `key: value`."
     name, whole = earlier[-1][0].value, f"{before},{key.value}"
-    advice = PLAIN_NUMBERS if re.fullmatch(r"[+-]?[\d.]+,[\d.]+", whole) else f"{AS_LIST} Put other text in quotes."
+    advice = comma_advice(whole, f"{AS_LIST} Put other text in quotes.")
     return f"{name[:80]}: within {{ }} a comma ends the value, which cuts off {quoted(key.value)}. {advice}"

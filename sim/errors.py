@@ -12,6 +12,10 @@ class InputError(ValueError):
     """The user's input is wrong. Nothing has been played or written."""
 
 
+class AgentError(RuntimeError):
+    """A job cannot give its result, because a user's agent does not play."""
+
+
 class ReplayError(RuntimeError):
     """A match cannot be played again as it was stored."""
 

@@ -14,13 +14,20 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from .numba_private import WITHOUT_RUNTIME, compile_by_types_alone, locate_exceptions, make_cache_safe
+
 # A NumPy record. Its fields are attributes, which no type checker can see.
 Record: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba widens integer arithmetic to 64 bits. These casts narrow it again, and to a type checker they give plain ints.
 int16, int32, int64, uint32 = cast(tuple[Callable[[Any], int], ...], (np.int16, np.int32, np.int64, np.uint32))
-_jit = partial(numba.njit, _nrt=False, error_model="numpy")
+_jit = partial(numba.njit, error_model="numpy", **WITHOUT_RUNTIME)
+
+TRUSTED_CACHE = "TILTYARD_TRUSTED_CACHE"  # the variable that `trusted` reads
+
+if numba.config.BOUNDSCHECK:
+    locate_exceptions()
 
 
 @cache
@@ -62,34 +69,36 @@ def glue(function: Function) -> Function:
     return cast(Function, _jit(function))
 
 
-def by_types_alone(resolve: Callable[..., Any]) -> Callable[..., Any]:
-    """Wraps `get_call_template`. Left alone, Numba compiles a function again for each constant that it is given."""
-    return lambda dispatcher, args, keywords: resolve(dispatcher, tuple(map(numba.types.unliteral, args)), keywords)
+@cache
+def trusted(compiled: Function) -> Function:
+    """In a process that checks bounds for a user's code, the same kernel without checks. Elsewhere, the kernel itself.
+
+    It is loaded from the cache of the process that started this one, which must have compiled it.
+    """
+    if folder := os.environ.get(TRUSTED_CACHE):
+        return cast(Function, _compile(cast(Any, compiled).py_func, forceinline=False, folder=Path(folder)))
+    return compiled
 
 
 @contextmanager
-def our_cache() -> Iterator[None]:
-    """What is decorated within this block is cached in `cache_folder`."""
+def caching_in(folder: Path) -> Iterator[None]:
+    """What is decorated within this block is cached in the folder."""
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder())
+    numba.config.CACHE_DIR = str(folder)
     try:
         yield
     finally:
         numba.config.CACHE_DIR = users_folder
 
 
-def _compile(function: Function, *, forceinline: bool) -> Function:
-    with our_cache():
-        compiled = _jit(cache=True, forceinline=forceinline)(function)
-    compiled.get_call_template = partial(by_types_alone(type(compiled).get_call_template), compiled)
-    # Two processes that save one function for different types at once would give both the same file.
-    compiled._cache.save_overload = _saving_lock()(compiled._cache.save_overload)
+def _compile(function: Function, *, forceinline: bool, folder: Path | None = None) -> Function:
+    folder = folder or cache_folder()
+    # `boundscheck` is part of the machine code's name, which keeps a checked kernel apart from its unchecked twin.
+    with caching_in(folder):
+        compiled = _jit(cache=True, forceinline=forceinline, boundscheck=bool(numba.config.BOUNDSCHECK))(function)
+    compile_by_types_alone(compiled)
+    make_cache_safe(compiled, partial(FileLock, folder / "save.lock"))
     return cast(Function, compiled)
-
-
-@cache
-def _saving_lock() -> FileLock:
-    return FileLock(cache_folder() / "save.lock")
 
 
 # Most of NumPy's ufuncs, such as `np.sign` and `np.sqrt`, do not compile for a GPU.

@@ -12,19 +12,20 @@ from numba import types
 from numpy.typing import NDArray
 
 from .dice import agent_key
-from .kernel import Record, compile_lock, inline, kernel, sign
+from .kernel import Record, compile_lock, inline, kernel, sign, trusted
+from .numba_private import remember_address
 
 ENDINGS = ("elimination", "time", "forfeit")
 ELIMINATION, TIME, FORFEIT = range(3)
 # Score and margin are side 0's.
 RESULT = np.dtype([("score", "f8"), ("margin", "f8"), ("ticks", "i4"), ("ended", "i1")], align=True)
-MATCH, SIDE, DECISIONS = range(3)  # the places in a table's watch
+MATCH, SIDE, DECISIONS = range(3)  # the entries of a runner's `watch`
 NOBODY = -1
 _USUAL_FRAMES = 4096
 
 Params: TypeAlias = NDArray[np.float64]
 Bytes: TypeAlias = NDArray[np.uint8]
-Reel: TypeAlias = tuple[Record, Record, Bytes]  # room for a film's states, orders and memories
+FrameBuffer: TypeAlias = tuple[Record, Record, Bytes]  # room for a recording's states, orders and memories
 # decide(state, world, orders, side, key, params, data, memory) writes one side's orders.
 Decide: TypeAlias = Callable[[Record, Record, Record, int, int, Params, Bytes, Bytes], None]
 
@@ -61,7 +62,7 @@ class Rules(Hashable, Protocol):
 
 
 @dataclass(frozen=True)
-class Seat:
+class BoundAgent:
     """An agent as the loop sees it. `memory` is zeroed before each match; two sides must not share it."""
 
     decide: Decide
@@ -71,7 +72,7 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Film:
+class Recording:
     """One match, with a frame for each decision and one for the end."""
 
     world: Record
@@ -79,7 +80,7 @@ class Film:
     orders: Record  # [frame, side]; none in the last frame
     memories: Bytes  # [frame, side, byte]: as much of each agent's memory as was asked for, once it had decided
     final: Record
-    rules: str  # the module's name, as a film is sent between processes
+    rules: str  # the module's name, as a recording is sent between processes
 
     @cached_property
     def results(self) -> Record:
@@ -91,48 +92,59 @@ class Film:
         return results
 
 
-class Table:
+class MatchRunner:
     """A scenario laid out and ready for any number of matches.
 
-    `watch` tells another process who is to blame when a call hangs or dies: it holds the number of the match, the side
-    that is deciding or NOBODY, and a count of decisions.
+    `watch` holds the number of the match, the side that is deciding or NOBODY, and a count of decisions. With it,
+    `state` and `orders` in shared memory, another process can tell whose fault it is when a call hangs or dies.
     """
 
     def __init__(self, rules: Rules, world: Record) -> None:
         self.rules, self.world = rules, world
         self.state = new_record(rules.STATE)
         self.watch = np.zeros(3, np.int64)
-        self._orders = np.zeros(2, rules.ORDERS)
+        self.orders = np.zeros(2, rules.ORDERS)
         self._scratch = new_record(rules.SCRATCH)
-        self._no_reel = self._reel(0, 0)
+        self._no_frames = self._frame_buffer(0, 0)
 
-    def play(self, first: Seat, second: Seat, seeds: NDArray[np.int64], into: Record = None) -> NDArray[np.void]:
+    def play(
+        self, first: BoundAgent, second: BoundAgent, seeds: NDArray[np.int64], into: Record = None
+    ) -> NDArray[np.void]:
         """One match for each seed, with `first` on side 0. `state` is left as the last one ended."""
         results = np.zeros(len(seeds), RESULT) if into is None else into
-        self._run(first, second, seeds, results, self._no_reel)
+        self._run(first, second, seeds, results, self._no_frames)
         return results
 
-    def film(self, first: Seat, second: Seat, seed: int) -> Record:
+    def states(self, first: BoundAgent, second: BoundAgent, seed: int) -> Record:
         """The states of one match: at each decision, and at the end."""
         return self.record(first, second, seed).states
 
-    def record(self, first: Seat, second: Seat, seed: int, memory_bytes: int = 0) -> Film:
+    def record(self, first: BoundAgent, second: BoundAgent, seed: int, memory_bytes: int = 0) -> Recording:
         seeds, final, room = np.array([seed], np.int64), np.zeros(1, RESULT), _USUAL_FRAMES
-        while (frames := self._run(first, second, seeds, final, reel := self._reel(room, memory_bytes))) > room:
+        while (
+            frames := self._run(first, second, seeds, final, frame_buffer := self._frame_buffer(room, memory_bytes))
+        ) > room:
             room = frames
-        states, orders, memories = (part[:frames] for part in reel)
+        states, orders, memories = (part[:frames] for part in frame_buffer)
         records = states.view(np.recarray), orders.view(np.recarray)
-        return Film(self.world.copy(), *records, memories, final[0], self.rules.__name__)
+        return Recording(self.world.copy(), *records, memories, final[0], self.rules.__name__)
 
-    def _reel(self, frames: int, memory_bytes: int) -> Reel:
+    def _frame_buffer(self, frames: int, memory_bytes: int) -> FrameBuffer:
         states, orders = np.zeros(frames, self.rules.STATE), np.zeros((frames, 2), self.rules.ORDERS)
         return states, orders, np.zeros((frames, 2, memory_bytes), np.uint8)
 
-    def _run(self, first: Seat, second: Seat, seeds: NDArray[np.int64], results: Record, reel: Reel) -> int:
-        records = (self.state, self.world, self._orders, self._scratch)
-        agents = (compiled_agent(self.rules, first.decide), compiled_agent(self.rules, second.decide))
-        belongings = (first.params, first.data, first.memory, second.params, second.data, second.memory)
-        return int(_compiled_loop(self.rules)(*records, *agents, belongings, seeds, results, reel, self.watch))
+    def _run(
+        self,
+        first: BoundAgent,
+        second: BoundAgent,
+        seeds: NDArray[np.int64],
+        results: Record,
+        frame_buffer: FrameBuffer,
+    ) -> int:
+        records = (self.state, self.world, self.orders, self._scratch)
+        agents = (compile_agent(self.rules, first.decide), compile_agent(self.rules, second.decide))
+        agent_arrays = (first.params, first.data, first.memory, second.params, second.data, second.memory)
+        return int(compile_loop(self.rules)(*records, *agents, agent_arrays, seeds, results, frame_buffer, self.watch))
 
 
 def new_record(dtype: np.dtype[np.void]) -> Record:
@@ -154,29 +166,29 @@ def judge_by_margin(state: Record, margin: int, ticks: int, result: Record) -> N
 
 
 @inline
-def _film_state(reel: Reel, frame: int, state: Record) -> None:
-    states, _, _ = reel
+def _record_state(frame_buffer: FrameBuffer, frame: int, state: Record) -> None:
+    states, _, _ = frame_buffer
     if frame < len(states):
         states[frame] = state
 
 
 @inline
-def _film_decisions(reel: Reel, frame: int, orders: Record, memory0: Bytes, memory1: Bytes) -> None:
-    _, filmed_orders, memories = reel
-    if frame < len(filmed_orders):
-        filmed_orders[frame, 0], filmed_orders[frame, 1] = orders[0], orders[1]
-        _keep(memory0, memories[frame, 0])
-        _keep(memory1, memories[frame, 1])
+def _record_decisions(frame_buffer: FrameBuffer, frame: int, orders: Record, memory0: Bytes, memory1: Bytes) -> None:
+    _, recorded_orders, memories = frame_buffer
+    if frame < len(recorded_orders):
+        recorded_orders[frame, 0], recorded_orders[frame, 1] = orders[0], orders[1]
+        _copy_start(memory0, memories[frame, 0])
+        _copy_start(memory1, memories[frame, 1])
 
 
 @kernel
-def _keep(memory: Bytes, kept: Bytes) -> None:
+def _copy_start(memory: Bytes, kept: Bytes) -> None:
     for index in range(min(len(memory), len(kept))):
         kept[index] = memory[index]
 
 
 def match_loop(rules: Rules) -> Any:
-    """The loop for one game, not yet compiled. Without a reel it films nothing."""
+    """The loop for one game, not yet compiled. Without a frame buffer it records nothing."""
 
     # Numba keys its cache by the closure's pickle, which for a module is just the name.
     def play(
@@ -186,13 +198,13 @@ def match_loop(rules: Rules) -> Any:
         scratch: Record,
         decide0: Decide,
         decide1: Decide,
-        belongings: tuple[Params, Bytes, Bytes, Params, Bytes, Bytes],
+        agent_arrays: tuple[Params, Bytes, Bytes, Params, Bytes, Bytes],
         seeds: NDArray[np.int64],
         results: Record,
-        reel: Reel | None,
+        frame_buffer: FrameBuffer | None,
         watch: NDArray[np.int64],
     ) -> int:
-        params0, data0, memory0, params1, data1, memory1 = belongings
+        params0, data0, memory0, params1, data1, memory1 = agent_arrays
         frame = 0
         for match in range(len(seeds)):
             seed, result = seeds[match], results[match]
@@ -202,8 +214,8 @@ def match_loop(rules: Rules) -> Any:
             rules.begin(state, world, orders, scratch, seed)
             watch[MATCH], frame, offender = match, 0, NOBODY
             while True:
-                if reel is not None:
-                    _film_state(reel, frame, state)
+                if frame_buffer is not None:
+                    _record_state(frame_buffer, frame, state)
                 if rules.over(state, world):
                     break
                 watch[DECISIONS] += 1
@@ -220,8 +232,8 @@ def match_loop(rules: Rules) -> Any:
                         offender = 1
                         break
                 watch[SIDE] = NOBODY
-                if reel is not None:
-                    _film_decisions(reel, frame, orders, memory0, memory1)
+                if frame_buffer is not None:
+                    _record_decisions(frame_buffer, frame, orders, memory0, memory1)
                 rules.advance(state, world, orders, scratch, seed)
                 frame += 1
             watch[SIDE] = NOBODY
@@ -240,30 +252,28 @@ _DATA = _MEMORY.copy(readonly=True)
 
 
 @cache
-def _agent_signature(rules: Rules) -> Any:
+def agent_signature(rules: Rules) -> Any:
     records = [numba.from_dtype(dtype) for dtype in (rules.STATE, rules.WORLD, rules.ORDERS)]
     return types.none(*records, types.int64, types.int64, _PARAMS, _DATA, _MEMORY)
 
 
 @cache
-def compiled_agent(rules: Rules, decide: Any) -> Any:
+def compile_agent(rules: Rules, decide: Any) -> Any:
+    """Compile or load an agent's kernel for a game, and return it."""
     with compile_lock():
-        decide.compile(_agent_signature(rules))
-    # Numba looks an agent's address up at each call of the loop, which takes as long as twenty short matches.
-    decide.get_compile_result = cache(decide.get_compile_result)
-    library = decide.get_compile_result(_agent_signature(rules)).library
-    library.get_pointer_to_function = cache(library.get_pointer_to_function)
+        decide.compile(agent_signature(rules))
+    remember_address(decide, agent_signature(rules))
     return decide
 
 
 @cache
-def _compiled_loop(rules: Rules) -> Any:
+def compile_loop(rules: Rules) -> Any:
     """The loop's entry point, which takes agents as function pointers: no pairing compiles anything."""
-    state, world, orders = _agent_signature(rules).args[:3]
+    state, world, orders = agent_signature(rules).args[:3]
     records = (state, world, orders[::1], numba.from_dtype(rules.SCRATCH))
-    agent = types.FunctionType(_agent_signature(rules))
-    belongings = types.Tuple([_PARAMS, _DATA, _MEMORY] * 2)
-    reel = types.Tuple([state[::1], orders[:, ::1], types.uint8[:, :, ::1]])
-    arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], reel, types.int64[::1])
+    agent = types.FunctionType(agent_signature(rules))
+    agent_arrays = types.Tuple([_PARAMS, _DATA, _MEMORY] * 2)
+    frame_buffer = types.Tuple([state[::1], orders[:, ::1], types.uint8[:, :, ::1]])
+    arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], frame_buffer, types.int64[::1])
     with compile_lock():
-        return kernel(match_loop(rules)).compile((*records, agent, agent, belongings, *arrays))
+        return trusted(kernel(match_loop(rules))).compile((*records, agent, agent, agent_arrays, *arrays))

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .documents import parse_value
-from .errors import AS_LIST, InputError, quoted
-from .numerals import PLAIN_NUMBERS
+from .errors import InputError, quoted
+from .numerals import comma_advice
 
 MAX_LENGTH = 2000
 
@@ -35,8 +35,11 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     while rest:
         argument = _ARGUMENT.match(rest)
         if argument is None:
-            cut_off = arguments and "=" not in rest.partition(",")[0]
-            raise InputError(f"{malformed} {PLAIN_NUMBERS if rest[0].isdigit() else AS_LIST}") if cut_off else malformed
+            stray = rest.partition(",")[0]
+            if not arguments or "=" in stray:
+                raise malformed
+            cut_value = [*arguments.values()][-1]
+            raise InputError(f"{malformed} {comma_advice(f'{cut_value},{stray}')}")
         key, value = argument.groups()
         if key in arguments:
             raise InputError(f"{quoted(text)}: {key!r} is given twice.")

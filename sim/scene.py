@@ -1,10 +1,10 @@
-"""A filmed match in the terms that the replay viewer draws for every game."""
+"""A recorded match in the terms that the replay viewer draws for every game."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .match import Film
+from .match import Recording
 
 NEUTRAL = 2
 
@@ -35,13 +35,13 @@ class Patch(NamedTuple):
 
 
 class Scene(ABC):
-    """A two-player game's package has a module `scene`, which defines SCENE as a subclass."""
+    """A two-player game names a subclass as its `scene`."""
 
     ticks_per_second: float
     ticks_per_picture: float  # the least that is worth drawing
 
-    def __init__(self, film: Film) -> None:
-        self.film, self.world = film, film.world
+    def __init__(self, recording: Recording) -> None:
+        self.recording, self.world = recording, recording.world
 
     @abstractmethod
     def size(self) -> tuple[float, float]: ...

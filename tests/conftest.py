@@ -10,7 +10,7 @@ from hypothesis import settings
 from tiltyard.cluster import connect
 from tiltyard.cluster.session import spare_actors
 from tiltyard.sweeps.cli import main
-from tiltyard.sweeps.tracking import open_client
+from tiltyard.sweeps.tracking.client import open_client
 
 collect_ignore = ["nodes"]  # they need namespaces: `make cluster-test`
 

@@ -5,9 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from tiltyard.agents.agent import agents_of, player
+from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.dice import match_seeds, seed_stream
-from tiltyard.sim.game import GAMES, load_game
 
 
 def signature_file(name):
@@ -16,16 +15,16 @@ def signature_file(name):
 
 def signature(name):
     """Every agent plays the game's first, on every scenario and from both sides."""
-    game, agents = load_game(name), list(agents_of(name))
-    tables = {scenario: game.table(scenario) for scenario in game.scenario_files}
+    game, agents = load_game(name), list(load_game(name).agents)
+    runners = {scenario: game.runner(scenario) for scenario in game.scenario_files}
     hashes = {}
     for agent in agents:
         digest = hashlib.sha256()
-        for scenario, table in tables.items():
-            seats = player(name, agent).seat(), player(name, agents[0]).seat()
+        for scenario, runner in runners.items():
+            bound_agents = player(name, agent).bind(), player(name, agents[0]).bind()
             seeds = match_seeds(seed_stream(0, "signature", scenario), range(2))
-            for first, second in (seats, seats[::-1])[: game.players]:
-                digest.update(repr(table.play(first, second, seeds).tolist()).encode())
+            for first, second in (bound_agents, bound_agents[::-1])[: game.players]:
+                digest.update(repr(runner.play(first, second, seeds).tolist()).encode())
         hashes[agent] = digest.hexdigest()[:16]
     return {"rules_version": game.rules_version, "agents": hashes}
 

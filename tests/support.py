@@ -12,7 +12,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from tiltyard.sweeps.tracking import open_client
+from tiltyard.sweeps.tracking.client import open_client
 
 ROOT = Path(__file__).parents[1]
 

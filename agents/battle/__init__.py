@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..agent import Agent
+from ...sim.agent import Agent
+from ...sim.battle import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
 from . import adaptive, champion, formation, kite_line, nearest, opponents
 from .models import shipped_models
@@ -63,6 +64,8 @@ AGENTS = [
     ),
 ]
 AGENTS = [replace(agent, gpu=True) for agent in AGENTS]
+
+GAME = RULES_ONLY.with_agents(AGENTS)
 
 BENCHMARKS = [
     match_benchmark("battle", "battle", "50v50", "attack-nearest", "attack-nearest"),

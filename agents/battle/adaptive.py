@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...sim.kernel import Record, kernel
-from ...sim.match import Bytes, Params, Seat, Table
+from ...sim.match import BoundAgent, Bytes, MatchRunner, Params
 from . import formation
 from .models import FEATURES, MODEL, Models, classify, observe
 from .vectors import centre, forward, resized
@@ -33,18 +33,20 @@ def adaptive(
     formation.command(state, world, orders, side, models[mind.model].formation, mind.plan)
 
 
-def adaptive_seat(models: Models) -> Seat:
+def bind_adaptive(models: Models) -> BoundAgent:
     """`adaptive` with other models than the shipped ones."""
-    return Seat(adaptive, np.zeros(0), np.frombuffer(models.pack(), np.uint8), np.zeros(MEMORY.itemsize, np.uint8))
+    return BoundAgent(
+        adaptive, np.zeros(0), np.frombuffer(models.pack(), np.uint8), np.zeros(MEMORY.itemsize, np.uint8)
+    )
 
 
-def sightings(table: Table, models: Models, opponent: Seat, seeds: NDArray[np.int64]) -> NDArray[np.void]:
+def sightings(runner: MatchRunner, models: Models, opponent: BoundAgent, seeds: NDArray[np.int64]) -> NDArray[np.void]:
     """One match for each seed, sides alternating: the `features` that `adaptive` saw, and the `model` that it chose."""
-    seat = adaptive_seat(models)
+    bound = bind_adaptive(models)
     minds = np.zeros(len(seeds), MEMORY)
     for match in range(len(seeds)):
-        first, second = (opponent, seat) if match % 2 else (seat, opponent)
-        table.play(first, second, seeds[match : match + 1])
-        minds[match] = seat.memory.view(MEMORY)[0]
+        first, second = (opponent, bound) if match % 2 else (bound, opponent)
+        runner.play(first, second, seeds[match : match + 1])
+        minds[match] = bound.memory.view(MEMORY)[0]
     minds["model"] -= 1
     return minds

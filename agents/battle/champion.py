@@ -7,11 +7,11 @@ then spread over an army that stays whole, while the enemy loses marines one by 
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.battle.state import FLAGS, MAX_UNITS, POINT, flagged, square_to
 from ...sim.bits import has, members
 from ...sim.kernel import Record, inline, int32, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .kite_line import keep_line, watch_and_fire
 from .sight import SIGHT, mean_gap, to_enemy
 from .vectors import COMPASS, centre, go, length, limited, on_field, place, resized, scaled, square

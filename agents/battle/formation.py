@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, model_validator
 
+from ...sim.agent import Parameters
 from ...sim.battle.state import MAX_UNITS, POINT, in_range
 from ...sim.bits import has, members
 from ...sim.documents import KeyedError
 from ...sim.errors import unknown
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .clusters import CLUSTERS, find_clusters, nearest_cluster
 from .sight import SIGHT, look, shoot, shooters, stand_off, to_enemy, weakest_in_range
 from .slots import MAX_GROUPS, SLOTS, assign_slots, fill_gap, leader_of

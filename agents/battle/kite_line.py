@@ -3,11 +3,11 @@
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.battle.state import POINT
 from ...sim.bits import has, members
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .sight import SIGHT, elbow_room, find_friends, fire_at_weakest, look, mean_gap, to_distance, to_enemy
 from .vectors import centre, go, limited, place, scaled, sideways
 

@@ -1,6 +1,7 @@
 """The agents of `economy`."""
 
-from ..agent import Agent
+from ...sim.agent import Agent
+from ...sim.economy import GAME as RULES_ONLY
 from ..benchmark import Benchmark
 from .annealing import AnnealerParameters, annealer
 from .benchmark import prepare_evaluations
@@ -25,5 +26,7 @@ AGENTS = [
         slow=True,
     ),
 ]
+
+GAME = RULES_ONLY.with_agents(AGENTS)
 
 BENCHMARKS = [Benchmark("economy", "a dragoon order of 28 actions, evaluated from its start", prepare_evaluations)]

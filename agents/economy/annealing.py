@@ -3,10 +3,10 @@
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.dice import below, roll
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .drafts import GENES, draft
 from .moves import make_move
 from .search import MAX_CHAINS, SEARCH, accept, adopt, evaluate, hand_in, open_search, trace

@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import count, members, nth
 from ...sim.dice import below, roll
 from ...sim.economy.events import next_step, start
 from ...sim.economy.state import MAX_ORDER, NOTHING, build, settled
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .search import SEARCH, accept, adopt, evaluate, hand_in, open_search, trace
 
 

@@ -1,6 +1,7 @@
 """The agents of `empire`."""
 
-from ..agent import Agent
+from ...sim.agent import Agent
+from ...sim.empire import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
 from . import baselines, search
 from .analysis import turn_benchmark
@@ -32,6 +33,8 @@ AGENTS = [
         slow=True,
     ),
 ]
+
+GAME = RULES_ONLY.with_agents(AGENTS)
 
 BENCHMARKS = [
     turn_benchmark("empire", "4v4", "hierarchical(depth=8)"),

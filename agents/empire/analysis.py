@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from ...sim.agent import Parameters
 from ...sim.dice import match_seeds, seed_stream
-from ...sim.game import load_game
 from ...sim.kernel import Record
 from ...sim.match import new_record
-from ..agent import Parameters, player
+from ..agent import load_game, player
 from ..benchmark import Benchmark, Work
 from .search import PLAN, plan_turn
 
@@ -30,14 +30,14 @@ def analyse(position: Position, parameters: Parameters, *, key: int = 0, prune: 
 
 def midgame_positions(scenario: str, count: int, seed: int = 0) -> list[Position]:
     """Positions from after the opening in which no piece has fallen yet, each from a self-play match of its own."""
-    table = load_game("empire").table(scenario)
-    seats = [player("empire", "hierarchical(depth=2)").seat() for _ in range(2)]
+    runner = load_game("empire").runner(scenario)
+    bound_agents = [player("empire", "hierarchical(depth=2)").bind() for _ in range(2)]
     positions = []
     for match in match_seeds(seed_stream(seed, "positions", scenario), range(count * _MATCHES_FOR_A_POSITION)):
-        frames = table.film(seats[0], seats[1], match)[:-1]
+        frames = runner.states(bound_agents[0], bound_agents[1], match)[:-1]
         whole = frames[(frames.turn >= _OPENING_TURNS) & (frames.alive == frames.alive[0]).all(axis=1)]
         if len(whole):
-            positions.append(Position(whole[match % len(whole)], table.world.copy()))
+            positions.append(Position(whole[match % len(whole)], runner.world.copy()))
         if len(positions) == count:
             return positions
     raise ValueError(f"{scenario} seldom reaches turn {_OPENING_TURNS} with every piece alive.")

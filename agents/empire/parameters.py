@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
+from ...sim.agent import Parameters
 from ...sim.empire.state import MAX_PIECES
-from ..agent import Parameters
 
 MAX_DEPTH = 12
 

@@ -1,7 +1,8 @@
 """The agents of `minirts`."""
 
+from ...sim.agent import Agent
+from ...sim.grid.minirts import GAME as RULES_ONLY
 from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
-from ..agent import Agent
 from ..benchmark import Benchmark, match_benchmark
 from . import benchmark
 from .counter import COUNTER_MEMORY, CounterParameters, counter, guesses
@@ -39,6 +40,8 @@ AGENTS = [
         check=CounterParameters.check,
     ),
 ]
+
+GAME = RULES_ONLY.with_agents(AGENTS)
 
 BENCHMARKS = [
     Benchmark("minirts", "all 36 pairings of the six strategies on fog", benchmark.scripted_matches),

@@ -15,11 +15,11 @@ _TRIALS = 10
 
 
 def scripted_matches() -> Work:
-    table, stream = GAME.table("fog"), seed_stream(0, "bench", "fog")
-    seats = [[player(GAME.name, name).seat() for name in STANDARD_STRATEGIES] for _ in range(2)]
+    runner, stream = GAME.runner("fog"), seed_stream(0, "bench", "fog")
+    bound_agents = [[player(GAME.name, name).bind() for name in STANDARD_STRATEGIES] for _ in range(2)]
 
     def play(numbers: range) -> dict[str, int]:
-        results = [table.play(first, second, match_seeds(stream, numbers)) for first, second in product(*seats)]
+        results = [runner.play(first, second, match_seeds(stream, numbers)) for first, second in product(*bound_agents)]
         return {"matches": sum(map(len, results)), "ticks": sum(int(result["ticks"].sum()) for result in results)}
 
     return play

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import count, members
 from ...sim.grid.minirts.state import facing
 from ...sim.grid.state import MAX_SIZE, MAX_UNITS
 from ...sim.kernel import Record, inline, int32, int64, kernel
 from ...sim.match import Bytes
-from ..agent import Parameters
 from .answers import ATTACKING, DEFENDING, NODES, UNIDENTIFIED, attacks
 from .odds import logarithms, probability
 

@@ -12,7 +12,7 @@ from ...sim.grid.minirts import GAME
 from ...sim.grid.minirts.scenario import MiniScenario
 from ...sim.grid.state import MAX_UNITS
 from ...sim.kernel import Record
-from ...sim.match import Seat, Table
+from ...sim.match import BoundAgent, MatchRunner
 from ..agent import player
 from .experience import Experience, Sightings
 from .motion_filter import count_moves, look_cycles, no_moves
@@ -40,19 +40,21 @@ class Course:
 
     def lessons(self) -> Iterator[Sightings]:
         """Both armies of each match. Each side draws a strategy, but never do both defend."""
-        table, strategies = GAME.table(self.scenario), self.scenario.strategies
+        runner, strategies = GAME.runner(self.scenario), self.scenario.strategies
         pairings = [pair for pair in product(strategies, repeat=2) if any(strategies[name].attack for name in pair)]
-        seats = [{name: player(GAME.name, "strategy", {"name": name}).seat() for name in strategies} for _ in range(2)]
+        bound_agents = [
+            {name: player(GAME.name, "strategy", {"name": name}).bind() for name in strategies} for _ in range(2)
+        ]
         for seed in self._seeds("learning"):
             first, second = pairings[below(roll(seed, 0, 0, _PAIRING), len(pairings))]
-            yield from _armies(table, seats[0][first], seats[1][second], seed)
+            yield from _armies(runner, bound_agents[0][first], bound_agents[1][second], seed)
 
     def drills(self) -> Iterator[Sightings]:
         """`switcher` against itself, which shows how an army moves when it changes its mind far from home."""
-        table, switcher = GAME.table(self.scenario), player(GAME.name, "switcher")
-        seats = switcher.seat(), switcher.seat()
+        runner, switcher = GAME.runner(self.scenario), player(GAME.name, "switcher")
+        bound_agents = switcher.bind(), switcher.bind()
         for seed in self._seeds("drills"):
-            yield from _armies(table, *seats, seed)
+            yield from _armies(runner, *bound_agents, seed)
 
     def _seeds(self, purpose: str) -> list[int]:
         seeds: list[int] = match_seeds(seed_stream(self.seed, purpose, GAME.name), self.numbers).tolist()
@@ -63,18 +65,18 @@ def thinned(armies: list[Sightings]) -> Sightings:
     return Sightings.joined([Sightings(*(values[::_SECONDS_APART] for values in vars(a).values())) for a in armies])
 
 
-def looks(table: Table, first: Seat, second: Seat, seed: int) -> tuple[Record, NDArray[np.int8]]:
+def looks(runner: MatchRunner, first: BoundAgent, second: BoundAgent, seed: int) -> tuple[Record, NDArray[np.int8]]:
     """A match's states at each look, and by look and side the strategy that led to each. The first has the opening."""
-    film = table.record(first, second, seed, PLAN.itemsize)
-    frames = np.flatnonzero(film.states.tick[:-1] % look_cycles(table.world) == 0)
-    followed = film.memories[np.maximum(frames - 1, 0)].view(PLAN)[..., 0]["strategy"]
-    return film.states[frames], followed.astype(np.int8)
+    recording = runner.record(first, second, seed, PLAN.itemsize)
+    frames = np.flatnonzero(recording.states.tick[:-1] % look_cycles(runner.world) == 0)
+    followed = recording.memories[np.maximum(frames - 1, 0)].view(PLAN)[..., 0]["strategy"]
+    return recording.states[frames], followed.astype(np.int8)
 
 
-def _armies(table: Table, first: Seat, second: Seat, seed: int) -> Iterator[Sightings]:
-    states, followed = looks(table, first, second, seed)
+def _armies(runner: MatchRunner, first: BoundAgent, second: BoundAgent, seed: int) -> Iterator[Sightings]:
+    states, followed = looks(runner, first, second, seed)
     for side in range(2):
         there = states.army[:, side, None] >> np.arange(MAX_UNITS) & 1
-        x = table.world.width - 1 - states.x[:, side] if side else states.x[:, side]
+        x = runner.world.width - 1 - states.x[:, side] if side else states.x[:, side]
         places = (np.where(there, values, -1).astype(np.int8) for values in (x, states.y[:, side]))
         yield Sightings(followed[:, side].copy(), *places)

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import count, members, nth
 from ...sim.dice import below, roll
 from ...sim.errors import InputError, unknown
@@ -11,7 +12,6 @@ from ...sim.grid.minirts.state import MAX_LANES, NOBODY, done, facing, group_att
 from ...sim.grid.state import length
 from ...sim.kernel import Record, inline, int64, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 
 _WHICH, _HOW_LONG = range(2)  # what the dice are rolled for
 _REACHED = 3  # a group goes on once its centre is this close to a point of its route

@@ -45,14 +45,17 @@ class Trials:
     def play(
         cls, scenario: MiniScenario, seeds: NDArray[np.int64], period: int = SwitcherParameters().period
     ) -> "Trials":
-        table = GAME.table(lone_army(scenario))
-        seats = player(GAME.name, "switcher", {"period": period}).seat(), player(GAME.name, "defend-middle").seat()
-        matches = [looks(table, *seats, seed) for seed in seeds.tolist()]
+        runner = GAME.runner(lone_army(scenario))
+        bound_agents = (
+            player(GAME.name, "switcher", {"period": period}).bind(),
+            player(GAME.name, "defend-middle").bind(),
+        )
+        matches = [looks(runner, *bound_agents, seed) for seed in seeds.tolist()]
         length = min(len(states) for states, _ in matches)
         views = np.zeros((2, len(seeds), length), STATE)
         for match, (seed, (states, _)) in enumerate(zip(seeds.tolist(), matches, strict=True)):
-            _watch(np.asarray(states), table.world, seed, views[0, match], views[1, match])
-        return cls(table.world, np.array([followed[:length, _ARMY] for _, followed in matches]), views)
+            _watch(np.asarray(states), runner.world, seed, views[0, match], views[1, match])
+        return cls(runner.world, np.array([followed[:length, _ARMY] for _, followed in matches]), views)
 
     def answers(self, identifier: bytes, fog: bool) -> NDArray[np.int8]:
         """By match and look, for a fitted identifier."""

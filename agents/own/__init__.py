@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import count, has, members
 from ...sim.dice import below, roll
-from ..agent import Parameters
 from .declaration import Turn, compiled_agent, python_agent
 
 __all__ = ["Field", "Parameters", "Turn", "below", "compiled_agent", "count", "has", "members", "python_agent", "roll"]

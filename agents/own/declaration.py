@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ...sim.agent import Parameters
 from ...sim.kernel import Record
-from ..agent import Parameters
 
 FIELD_TYPES = {bool: "?", int: "i8", float: "f8", str: "U256"}
 
@@ -45,14 +45,52 @@ class Declaration:
 def compiled_agent(
     game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
 ) -> Callable[[Callable[[Turn], object]], Declaration]:
-    """For a function that Numba can compile. `memory` lists the fields of a record that is zeroed for each match."""
+    """Mark a function that Numba can compile as an agent. It takes one argument, a `Turn`.
+
+    Args:
+        game: The name of the game that it plays.
+        parameters: A subclass of `Parameters`. The function finds the values in `turn.params`.
+        memory: The fields of `turn.memory`, a record that is zeroed for each match.
+
+    Returns:
+        The decorator.
+
+    Raises:
+        TypeError: A parameter has no default or an unsupported type, or `memory` does not list fields of numbers.
+
+    Example:
+        >>> @compiled_agent("skirmish", memory=[("decisions", "i8")])
+        ... def counter(turn):
+        ...     turn.memory.decisions += 1
+        >>> counter.game
+        'skirmish'
+    """
     return _declaring(game, parameters, memory, compiled=True)
 
 
 def python_agent(
     game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
 ) -> Callable[[Callable[[Turn], object]], Declaration]:
-    """For any function. Without `memory`, `turn.memory` is a dictionary that is emptied for each match."""
+    """Mark any Python function as an agent. It takes one argument, a `Turn`.
+
+    Args:
+        game: The name of the game that it plays.
+        parameters: A subclass of `Parameters`. The function finds the values in `turn.params`.
+        memory: The fields of `turn.memory`. Without them it is a dictionary that is emptied for each match.
+
+    Returns:
+        The decorator.
+
+    Raises:
+        TypeError: A parameter has no default or an unsupported type, or `memory` does not list fields of numbers.
+
+    Example:
+        >>> @python_agent("skirmish")
+        ... def diarist(turn):
+        ...     turn.memory.setdefault("ticks", []).append(turn.state.tick)
+        >>> diarist.compiled
+        False
+    """
     return _declaring(game, parameters, memory, compiled=False)
 
 

@@ -1,78 +1,25 @@
-"""Loading a user's agent, from a pinned copy of its files or from an installed package."""
+"""Importing a user's agent, from a file or an installed package."""
 
 import builtins
-import hashlib
-import inspect
-import re
 import sys
-import traceback
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
+from importlib.metadata import EntryPoints, entry_points
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ...sim.errors import InputError, unknown
-from ...sim.kernel import cache_root
-from ..agent import Agent, registered
-from .declaration import Declaration
-from .seating import own_agent
-
-_PACKAGE = Path(__file__).parents[2]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    declaration: Declaration
-    digest: str
-
-    def for_game(self, game: str, name: str) -> Agent:
-        if self.declaration.game != game:
-            raise InputError(f"{name.rpartition('/')[2]} plays {self.declaration.game}, not {game}.")
-        return own_agent(self.declaration, name, self.digest)
-
 
 @cache
-def load_own(name: str) -> Loaded:
-    """`name` is an entry point's, or `files/DIGEST/bot.py:function` within the cache."""
-    path, _, function = name.rpartition(":")
-    file = cache_root() / path
-    try:
-        with redirect_stdout(sys.stderr):  # standard output may be JSON
-            found = vars(_import_apart(file)) if path else {function: registered()[name].load()}
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{file.name if path else name} cannot be imported:\n{users_traceback(error)}") from None
-    agents = {key: value for key, value in found.items() if isinstance(value, Declaration)}
-    if function not in agents:
-        hint = "" if agents else " Mark a function with @compiled_agent(GAME) or @python_agent(GAME)."
-        raise InputError(f"{file.name if path else name}: {unknown('agent', function, agents)}{hint}")
-    code = b"" if path else _installed_code(agents[function])
-    return Loaded(agents[function], hashlib.sha256(name.encode() + code).hexdigest()[:16])
+def registered() -> EntryPoints:
+    """The agents that installed packages offer."""
+    return entry_points(group="tiltyard.agents")
 
 
-def users_traceback(error: BaseException) -> str:
-    """Without Tiltyard's frames and the cache's path, so that it reads the same on every machine."""
-    report = traceback.TracebackException.from_exception(error)
-    ours = tuple(str(_PACKAGE / folder) for folder in ("sim", "agents", "sweeps"))
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith((*ours, "<frozen"))]
-    return without_cache_paths("".join(report.format()).strip())
-
-
-def without_cache_paths(text: str) -> str:
-    return re.sub(r"""[^\s"']*/files/[0-9a-f]{12}/""", "", text.replace(str(cache_root()), ""))
-
-
-def _installed_code(declaration: Declaration) -> bytes:
-    top = sys.modules[declaration.function.__module__.partition(".")[0]]
-    files = [path for folder in getattr(top, "__path__", ()) for path in sorted(Path(folder).rglob("*.py"))]
-    return b"".join(path.read_bytes() for path in files or [Path(inspect.getfile(top))])
-
-
-def _import_apart(file: Path) -> ModuleType:
+def import_apart(file: Path) -> ModuleType:
     """Import a file and those beside it within a package of their own, as two agents may both have a helper.py."""
     folder, package = file.parent, f"tiltyard_files_{file.parent.name}"
     beside = {path.stem for path in folder.iterdir() if path.is_dir() or path.suffix == ".py"}
@@ -94,4 +41,23 @@ def _import_apart(file: Path) -> ModuleType:
             sys.path_importer_cache[str(inner)] = FileFinder(str(inner), (Loader, [".py"]))
         sys.modules[package] = module_from_spec(ModuleSpec(package, None, is_package=True))
         sys.modules[package].__path__ = [str(folder)]
+        sys.meta_path.insert(0, _PlainNames(package, beside - sys.stdlib_module_names))
     return import_module(f"{package}.{file.stem}")
+
+
+@dataclass
+class _PlainNames:
+    """Lets pickle, torch and importlib find an agent's modules by their plain names, such as `helper`."""
+
+    package: str
+    modules: set[str]
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        loader: Any = self
+        return ModuleSpec(name, loader) if name.partition(".")[0] in self.modules else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = import_module(f"{self.package}.{module.__name__}")

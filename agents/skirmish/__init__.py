@@ -1,6 +1,7 @@
 """The agents of `skirmish`."""
 
-from ..agent import Agent
+from ...sim.agent import Agent
+from ...sim.grid.skirmish import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
 from . import champion, raters, scripts, threat, tree
 from .benchmarks import SEARCH_BENCHMARKS
@@ -48,6 +49,8 @@ AGENTS = [
         slow=True,
     ),
 ]
+
+GAME = RULES_ONLY.with_agents(AGENTS)
 
 BENCHMARKS = [
     match_benchmark("skirmish", "skirmish", "7v7", "attack-nearest", "attack-nearest"),

@@ -19,14 +19,14 @@ def _search(agent: str, matches: int, unit: str, counted: Callable[[np.ndarray],
     """Whole matches, with the opponent's and the engine's time. What they hold is counted once, beforehand."""
 
     def prepare() -> Work:
-        table, seats = GAME.table(_SCENARIO), [player(GAME.name, name).seat() for name in (agent, _OPPONENT)]
+        runner, bound_agents = GAME.runner(_SCENARIO), [player(GAME.name, name).bind() for name in (agent, _OPPONENT)]
         seeds, total = match_seeds(seed_stream(0, "bench", _SCENARIO), range(matches)), 0
         for match in range(matches):
-            table.play(seats[0], seats[1], seeds[match : match + 1])
-            total += counted(seats[0].memory)
+            runner.play(bound_agents[0], bound_agents[1], seeds[match : match + 1])
+            total += counted(bound_agents[0].memory)
 
         def play(rounds: range) -> dict[str, int]:
-            table.play(seats[0], seats[1], np.tile(seeds, len(rounds)))
+            runner.play(bound_agents[0], bound_agents[1], np.tile(seeds, len(rounds)))
             return {unit: total * len(rounds)}
 
         return play
@@ -38,11 +38,13 @@ def _net(model: str) -> Callable[[], Work]:
     """From the state to the rating, inputs included."""
 
     def prepare() -> Work:
-        table, seats = GAME.table(_SCENARIO), [player(GAME.name, _OPPONENT).seat() for _ in range(2)]
+        runner, bound_agents = GAME.runner(_SCENARIO), [player(GAME.name, _OPPONENT).bind() for _ in range(2)]
         seeds = match_seeds(seed_stream(0, "bench", _SCENARIO), range(20))
-        states = np.concatenate([np.asarray(table.film(seats[0], seats[1], seed))[:-1] for seed in seeds])
+        states = np.concatenate(
+            [np.asarray(runner.states(bound_agents[0], bound_agents[1], seed))[:-1] for seed in seeds]
+        )
         states, rater = np.tile(states, 4), rater_bytes("net", model)
-        return lambda rounds: {"positions": sum(len(ratings(states, table.world, rater)) for _ in rounds)}
+        return lambda rounds: {"positions": sum(len(ratings(states, runner.world, rater)) for _ in rounds)}
 
     return prepare
 

@@ -17,15 +17,15 @@ _MOMENT, _SIDE, _STRAYS, _ACTION, _ROLLOUT = range(20, 25)  # what the dice are 
 
 @kernel
 def draw_positions(
-    arena: Record, world: Record, film: Record, key: int, children: Record, kept: NDArray[np.bool_]
+    arena: Record, world: Record, recording: Record, key: int, children: Record, kept: NDArray[np.bool_]
 ) -> None:
     """Fill children[moment, variant] from moments spread evenly over a match. A finished fight is not kept."""
     prepare(arena, world)
     moments, variants = children.shape
     for moment in range(moments):
-        frame = (moment * len(film) + below(roll(key, moment, 0, _MOMENT), len(film))) // moments
+        frame = (moment * len(recording) + below(roll(key, moment, 0, _MOMENT), len(recording))) // moments
         for variant in range(variants):
-            _stray(arena, film[frame], roll(key, moment, 1, _MOMENT), variant)
+            _stray(arena, recording[frame], roll(key, moment, 1, _MOMENT), variant)
             children[moment, variant], kept[moment, variant] = arena.state, not over(arena.state, world)
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import count, has, members, nth
 from ...sim.dice import below, roll
 from ...sim.grid.state import MAX_UNITS, attack, damage_range, hold, move, unit_type
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
-from ..agent import Parameters
 from .actions import blows_and_steps, give
 from .targets import NOBODY, engine_choice, nearest, within
 

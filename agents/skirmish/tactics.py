@@ -3,11 +3,11 @@
 import numpy as np
 from pydantic import Field
 
+from ...sim.agent import Parameters
 from ...sim.bits import has, members
 from ...sim.grid.state import MAX_UNITS, attack, damage_range, distance, hold, unit_type
 from ...sim.grid.tiles import steps_into
 from ...sim.kernel import Record, inline, kernel
-from ..agent import Parameters
 from .actions import destination, give
 from .targets import NOBODY, within
 

@@ -4,9 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ...sim.agent import Parameters
 from ...sim.documents import KeyedError
 from ...sim.errors import unknown
-from ..agent import Parameters
 from .pruning import RULES, SEQUENCES
 from .raters import KINDS, SHIPPED, rater_bytes
 

@@ -1,8 +1,11 @@
 """The game `battle`: two armies of marines fight in continuous space."""
 
-from ..game import Game
+from pathlib import Path
+
+from ..game import Game, first_illegal_unit
 from . import rules
 from .scenario import BattleScenario
+from .scene import BattleScene
 
 GAME = Game(
     name="battle",
@@ -10,7 +13,9 @@ GAME = Game(
     rules=rules,
     rules_version=1,
     scenario=BattleScenario,
+    scenario_folder=Path(__file__).with_name("scenarios"),
     margin="survivors minus enemy survivors",
+    worst_margin=lambda world, side: -int(world.marines),
     default_scenarios=("50v50",),
     default_agents=(
         "attack-nearest",
@@ -23,4 +28,6 @@ GAME = Game(
         "kite-line",
     ),
     default_pairs=100,
+    scene=BattleScene,
+    describe_illegal=first_illegal_unit,
 )

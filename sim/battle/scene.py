@@ -17,7 +17,7 @@ class BattleScene(Scene):
         return int(self.world.width), int(self.world.height)
 
     def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
-        state, radius = self.film.states[frame], int(self.world.radius)
+        state, radius = self.recording.states[frame], int(self.world.radius)
         x, y, health = state.x.tolist(), state.y.tolist(), (state.hp / self.world.hp).tolist()
         for sheep in members(state.alive[SHEEP]):
             yield Piece(NEUTRAL, x[SHEEP][sheep], y[SHEEP][sheep], radius)
@@ -26,13 +26,10 @@ class BattleScene(Scene):
                 yield Piece(side, x[side][unit], y[side][unit], radius, health[side][unit])
 
     def shots(self, frame: int) -> Iterator[Shot]:
-        state = self.film.states[frame]
+        state = self.recording.states[frame]
         x, y = state.x, state.y
         for side in range(2):
-            targets = self.film.orders[frame, side]["target"]
+            targets = self.recording.orders[frame, side]["target"]
             for unit in np.flatnonzero((targets != NOBODY) & (state.reload[side] == 0) & (state.hp[side] > 0)).tolist():
                 if in_range(state, self.world, side, unit, enemy := int(targets[unit])):
                     yield Shot(side, x[side, unit], y[side, unit], x[1 - side, enemy], y[1 - side, enemy])
-
-
-SCENE = BattleScene

@@ -20,7 +20,7 @@ class EmpireScene(Scene):
         return SIZE, SIZE
 
     def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
-        state = self.film.states[frame]
+        state = self.recording.states[frame]
         for city in range(self.world.city_count):
             owner = next((side for side in range(2) if has(state.cities[side], city)), NEUTRAL)
             yield Piece(owner, *_centre(self.world.city_square[city]), 0.5, is_tile=True)
@@ -29,13 +29,10 @@ class EmpireScene(Scene):
                 yield Piece(side, *_centre(state.square[side, piece]), _RADIUS, text=str(state.strength[side, piece]))
 
     def shots(self, frame: int) -> Iterator[Shot]:
-        state = self.film.states[frame]
+        state = self.recording.states[frame]
         side = int(state.turn) % 2
         for piece in members(state.alive[side]):
             here = int(state.square[side, piece])
-            there = destination(here, int(self.film.orders[frame, side]["move"][piece]))
+            there = destination(here, int(self.recording.orders[frame, side]["move"][piece]))
             if side_at(state, there) == 1 - side:
                 yield Shot(side, *_centre(here), *_centre(there))
-
-
-SCENE = EmpireScene

@@ -1,19 +1,18 @@
 """Run one kernel for every index, a thread each."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
-from importlib.metadata import version
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
 import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
-from ..kernel import Record, by_types_alone, compile_lock, our_cache
+from ..kernel import Record, cache_folder, caching_in, compile_lock
 from ..match import new_record
+from .cuda_private import cache_by_name, faithful_compiler, simulated_array
 from .device import simulated
 
 # work(index, own, arrays) does one item. It writes only to `own` and to that item's places in the arrays.
@@ -58,7 +57,7 @@ class Threads:
         """Do items 0 to `count` - 1. Each thread's record begins as a copy of `start`; `arrays` come from `upload`."""
         finished = upload(np.zeros(count, np.int8))
         given = (upload(np.frombuffer(start.tobytes(), np.int64)), finished, arrays)
-        with warnings.catch_warnings(), _faithful_compiler():
+        with warnings.catch_warnings(), nullcontext() if simulated() else faithful_compiler():
             warnings.filterwarnings("ignore", ".*low occupancy")
             if not self._compiled:
                 with compile_lock(self._name):
@@ -79,38 +78,12 @@ def upload(array: NDArray[Any]) -> Any:
 
 def _cached(thread: Any) -> Any:
     # Link-time optimisation would fuse multiplications and additions again.
-    with our_cache():
+    with caching_in(cache_folder()):
         kernel = cuda.jit(thread, cache=True, lto=False, max_registers=_MOST_REGISTERS)
-    # The usual key holds the closure's pickle, which for kernels differs in every process.
-    kernel._cache._index_key = lambda signature, codegen: (signature, codegen.magic_tuple(), version("numba-cuda"))
+    cache_by_name(kernel)
     return kernel
-
-
-@contextmanager
-def _faithful_compiler() -> Iterator[None]:
-    """Settings for which numba-cuda has no option."""
-    if simulated():
-        yield
-        return
-    from numba.cuda.cudadrv import nvvm
-    from numba.cuda.dispatcher import CUDADispatcher
-
-    compile_ir = nvvm.compile_ir
-
-    def compile_exactly(modules: list[str], **options: Any) -> Any:
-        # A fused a * b + c rounds once where the CPU rounds twice, and the matches would drift apart.
-        # A module is listed once for each path of calls that leads to it.
-        return compile_ir(list(dict.fromkeys(modules)), **options, fma=False)
-
-    with (
-        patch.object(nvvm, "compile_ir", compile_exactly),
-        # Constant memory serves one address at a time, and each thread looks up its own place in a table.
-        patch.object(nvvm, "ADDRSPACE_CONSTANT", nvvm.ADDRSPACE_GLOBAL),
-        patch.object(CUDADispatcher, "get_call_template", by_types_alone(CUDADispatcher.get_call_template)),
-    ):
-        yield
 
 
 def _simulate(work: Work, index: int, own: Record, arrays: Any) -> None:
     """The simulator's threads are Python's. They call `work` compiled for the CPU, which needs plain arrays."""
-    work(index, own, tuple(array._ary for array in arrays))
+    work(index, own, tuple(map(simulated_array, arrays)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..bits import members
-from ..match import Film
+from ..match import Recording
 from ..scene import NEUTRAL, Piece, Scene, Shot
 from .state import distance
 
@@ -14,9 +14,9 @@ from .state import distance
 class GridScene(Scene):
     radius = 0.36
 
-    def __init__(self, film: Film) -> None:
-        super().__init__(film)
-        states = film.states
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        states = recording.states
         self._types = np.take_along_axis(np.asarray(self.world.types), states[0].kind.astype(int), axis=1)
         self._places = np.stack([states.x, states.y], axis=-1) + 0.5
         self._hp = states.hp
@@ -44,7 +44,7 @@ class GridScene(Scene):
             yield Piece(side, x, y, self.radius, self._hp[frame, side, unit] / kind["hp"], chr(kind["symbol"]))
 
     def shots(self, frame: int) -> Iterator[Shot]:
-        state = self.film.states[frame]
+        state = self.recording.states[frame]
         for side in range(2):
             for unit, enemy in self.attacks(frame, side):
                 if distance(state, side, unit, enemy) <= self._types[side, unit]["range"]:

@@ -1,13 +1,14 @@
-"""The application, and the flags and output that all jobs share."""
+"""Building the application from its commands, and printing a job's result."""
 
 import inspect
+import pkgutil
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 from typer import Argument, Option
@@ -15,44 +16,90 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from ..job import JobResult
+    from ..jobs.job import JobResult
 
-app = typer.Typer(
-    help="Tournaments and parameter sweeps for real-time-strategy AI.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
 # Each job is imported when a command first asks for it.
 jobs: Any = import_module("..", __package__)
 
-SpecFile = Annotated[Path | None, Argument(help="A YAML spec. Flags override it.")]
-Game = Annotated[str | None, Option(help="See `tiltyard list games`. Default: skirmish.")]
-Agents = Annotated[
-    list[str] | None, Option("--agent", help="name, name(key=value, …), bot.py:name or a best.yaml. Repeatable.")
-]
-Scenarios = Annotated[list[str] | None, Option("--scenario", help="A name or a file, with overrides. Repeatable.")]
-Pairs = Annotated[int | None, Option(help="Seeds for each pairing and scenario, each played from both sides.")]
-Timeout = Annotated[float | None, Option(help="Seconds that your own agent may take for a decision. Default: 10.")]
 Home = Annotated[Path | None, Option(help="Where runs are kept. Default: $TILTYARD_HOME, or ./tiltyard-runs.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+RunName = Annotated[str, Argument(help="A run's name or folder.")]
 
-_JOB_FLAGS = {
-    "name": Annotated[str | None, Option(help="The run's name. Giving it again resumes or extends the run.")],
-    "seed": Annotated[int | None, Option(help="The seed from which all others derive. Default: 0.")],
-    "workers": Annotated[int | None, Option(help="Use at most this many. Default: one for each CPU.")],
-    "device": Annotated[
-        str | None, Option(help="Where matches are played: cpu (the default), or cuda. cpu also keeps torch off a GPU.")
-    ],
-    "experiment": Annotated[str | None, Option(help="The MLflow experiment. Default: tiltyard.")],
-    "address": Annotated[
-        str | None,
-        Option(help="A Ray cluster: http://HEAD:8265 or, on one of its nodes, auto. Default: a private local one."),
-    ],
-    "home": Home,
-    "as_json": Json,
-}
+Command: TypeAlias = Callable[..., Any]
+
+
+class _Registered(NamedTuple):
+    function: Command
+    models: Sequence[str]  # as `module:Class`, within sweeps. Their flags stand for the function's `**options`
+    settings: dict[str, Any]  # Typer's
+
+
+_commands: dict[str, _Registered] = {}
+
+
+def command(*models: str, name: str = "", **settings: Any) -> Callable[[Command], None]:
+    def register(function: Command) -> None:
+        _commands[name or function.__name__] = _Registered(function, models, settings)
+
+    return register
+
+
+def job_command(*models: str) -> Callable[[Callable[..., "JobResult"]], None]:
+    """For a function that returns a job's result. It also gets the flags of every job, and its result is printed."""
+
+    def register(function: Callable[..., "JobResult"]) -> None:
+        @wraps(function)
+        def run(*, as_json: Json = False, **arguments: Any) -> None:
+            try:
+                result = function(**arguments)
+            except KeyboardInterrupt as error:
+                print("interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+                raise typer.Exit(130) from None
+            if as_json:
+                print_json(result)
+            else:
+                _print_summary(result)
+
+        command(*models, "specs.settings:Settings", "specs.entries:Seeded")(run)
+
+    return register
+
+
+def build_app(wanted: Collection[str]) -> typer.Typer:
+    """Only the `wanted` commands get their flags, since reading the models takes a while."""
+    app = typer.Typer(
+        help="Tournaments and parameter sweeps for real-time-strategy AI.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_global_flags)
+    for name, (function, models, settings) in _commands.items():
+        app.command(name, **settings)(_with_flags(function, models if name in wanted else ()) if models else function)
+    return app
+
+
+def _with_flags(function: Command, models: Sequence[str]) -> Command:
+    parameters = {name: one for name, one in inspect.signature(function).parameters.items() if name != "options"}
+    annotations: dict[str, Any] = {}
+    for model in models:
+        from ..specs.flags import flags_of
+
+        for name, flag in flags_of(pkgutil.resolve_name(f"{jobs.__name__}.{model}")).items():
+            annotations[name] = Annotated[flag.kind | None, Option(flag.spelling or f"--{name}", help=flag.help)]
+    for name, annotation in (annotations | {"as_json": Json}).items():
+        default = False if name == "as_json" else None
+        parameters[name] = inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        )
+
+    def call(**arguments: Any) -> Any:
+        return function(**arguments)
+
+    call.__doc__, call.__annotations__ = function.__doc__, {name: one.annotation for name, one in parameters.items()}
+    call.__signature__ = inspect.Signature([*parameters.values()])  # type: ignore[attr-defined]
+    return call
 
 
 def _print_version(asked: bool) -> None:
@@ -63,38 +110,10 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _global_flags(
     version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     pass
-
-
-def job_command(command: Callable[..., "JobResult"]) -> None:
-    """Add a command that takes `**options`, which stands for the flags of every job, and print what it returns."""
-
-    @wraps(command)
-    def run(*, as_json: bool, **arguments: Any) -> None:
-        try:
-            result = command(**arguments)
-        except KeyboardInterrupt as error:
-            print("interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
-            raise typer.Exit(130) from None
-        if as_json:
-            print_json(result)
-        else:
-            _print_summary(result)
-
-    own = [flag for flag in inspect.signature(command).parameters.values() if flag.kind != flag.VAR_KEYWORD]
-    shared = [
-        inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=False if name == "as_json" else None, annotation=kind
-        )
-        for name, kind in _JOB_FLAGS.items()
-    ]
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    run.__annotations__ = {flag.name: flag.annotation for flag in (*own, *shared)}
-    app.command()(run)
 
 
 def print_json(result: "BaseModel") -> None:
@@ -102,8 +121,8 @@ def print_json(result: "BaseModel") -> None:
 
 
 def _print_summary(result: "JobResult") -> None:
-    from ..options import find_home
     from ..report.terminal import print_blocks
+    from ..specs.settings import find_home
 
     print_blocks(result.summary)
     print(f"Report: {result.folder / 'report.html'}")

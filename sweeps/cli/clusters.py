@@ -3,14 +3,13 @@
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from .app import Home, Json, app, jobs, print_json
+from .app import Home, Json, RunName, command, jobs, print_json
 
 if TYPE_CHECKING:
-    from ..run import Status
+    from ..store.run import Status
 
-RunName = Annotated[str, Argument(help="A run's name or folder.")]
 Address = Annotated[str | None, Option(help="http://HEAD:8265, for a run on a cluster's head.")]
 
 
@@ -22,25 +21,25 @@ def _show(found: "Status", as_json: bool) -> None:
         print(*filter(None, lines), sep="\n")
 
 
-@app.command()
+@command()
 def status(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
     """Show how far a run has come."""
     _show(jobs.status(run, address=address, home=home), as_json)
 
 
-@app.command()
+@command()
 def stop(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
     """Interrupt a run. What it has stored is kept for `resume`."""
     _show(jobs.stop(run, address=address, home=home), as_json)
 
 
-@app.command()
+@command()
 def fetch(run: RunName, address: Address = None, home: Home = None, as_json: Json = False) -> None:
     """Copy a run's folder into the home, or update the copy there."""
     _show(jobs.fetch(run, address=address, home=home), as_json)
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def node(context: typer.Context) -> None:
     """Be a node of a Ray cluster until stopped, contacting nothing outside it.
 

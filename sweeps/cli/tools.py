@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 from ..report.blocks import Block, Table, Text
-from .app import Home, Json, app, jobs
+from .app import Home, Json, RunName, command, jobs, print_json
 
 _PROSE_WIDTH = 120
 _ACTIONS = "actions."
@@ -25,7 +27,7 @@ def _show(values: Any, blocks: list[Block], as_json: bool, **layout: int) -> Non
         print_blocks(blocks, **layout)
 
 
-@app.command("list")
+@command(name="list")
 def list_command(
     what: Annotated[str, Argument(help="games, agents, scenarios, studies or runs.")],
     game: Annotated[str | None, Option(help="Only this game's agents or scenarios.")] = None,
@@ -73,7 +75,7 @@ def _scenario_blocks(game: str, rows: list[dict[str, Any]]) -> list[Block]:
     return [Table(game, ["scenario", ""], [*lines, ["(all)", shared]], text_columns=2)]
 
 
-@app.command()
+@command()
 def bench(
     cases: Annotated[list[str] | None, Argument(help="Default: all.")] = None,
     seconds: Annotated[float, Option(help="The length of each of a case's three runs.")] = 1.0,
@@ -93,14 +95,14 @@ def bench(
     _show(results, [Table("One core", ["case", "work", "a CPU-second", "each"], rows, text_columns=2)], as_json)
 
 
-@app.command()
+@command()
 def ui(
     run: Annotated[str | None, Argument(help="A run's name or folder. Default: the latest.")] = None,
     port: Annotated[int | None, Option(help="Default: 5000, or any free one.")] = None,
     home: Home = None,
 ) -> None:
     """Start MLflow and print the link to a run's leaderboard."""
-    from ..tracking import is_server
+    from ..tracking.client import is_server
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)  # so that the server is stopped too
@@ -110,3 +112,44 @@ def ui(
             print("Press Ctrl-C to stop.", file=sys.stderr)
             while True:
                 signal.pause()
+
+
+@command("specs.jobs:CheckSpec")
+def check(agent: Annotated[str, Argument(help="For example bot.py:name.")], **options: Any) -> None:
+    """Does my agent work? Reports errors, nondeterminism and speed."""
+    as_json, result = options.pop("as_json"), jobs.check(agent, **options)
+    if as_json:
+        print_json(result)
+    elif result.errors:
+        print(f"{result.agent} forfeits.", *result.errors, sep="\n\n")
+    else:
+        against = f" against {result.opponent}" if result.opponent else ""
+        print(f"{result.agent} played {result.matches} matches{against} without an error.")
+        if result.deterministic:
+            print("It repeats itself on the same seed, in a separate process.")
+            print(f"It plays {result.rate:,.0f} matches a second on one core.")
+        else:
+            print("It does NOT repeat itself: keep state in turn.memory, and use `roll`.")
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@command()
+def replay(
+    run: RunName,
+    scenario: Annotated[str | None, Option(help="A label, as in the match log.")] = None,
+    agent0: Annotated[str | None, Option(help="The label of the agent on side 0.")] = None,
+    agent1: Annotated[str | None, Option(help="The label of the agent on side 1.")] = None,
+    pair: Annotated[int, Option(help="The pair's number.")] = 0,
+    purpose: Annotated[str | None, Option(help="In a sweep: search, pick or holdout.")] = None,
+    output: Annotated[Path | None, Option(help="The page. Default: in the run's folder, under replays/.")] = None,
+    gif: Annotated[Path | None, Option(help="Also write an animation to this file.")] = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Play a stored match again, as a web page."""
+    columns = {"scenario": scenario, "agent0": agent0, "agent1": agent1, "pair": pair, "purpose": purpose}
+    result = jobs.replay(run, **columns, output=output, gif=gif, home=home)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"{result.match}: {result.outcome}", *filter(None, [result.page, result.gif]), sep="\n")

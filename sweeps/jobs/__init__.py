@@ -1,1 +1,1 @@
-"""A module for each command, holding the function of its name."""
+"""The jobs and tools that serve every game, and what all jobs share."""

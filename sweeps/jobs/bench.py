@@ -2,18 +2,32 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from ...agents.agent import game_package
-from ...agents.benchmark import Benchmark
+from ...agents.agent import GAMES
+from ...agents.benchmark import Benchmark, benchmarks_of
 from ...sim.errors import InputError, unknown
-from ...sim.game import GAMES
-from ..progress import console
+from ..play.progress import console
 
 _REPEATS = 3
 
 
 def bench(cases: Sequence[str] = (), *, seconds: float = 1.0) -> dict[str, dict[str, Any]]:
-    """Each case's `rate` a CPU-second on one core, with its `unit`: the best of three runs of about `seconds`."""
-    known: dict[str, Benchmark] = {case.name: case for game in GAMES for case in game_package(game).BENCHMARKS}
+    """Measure this machine's speed on one core.
+
+    Args:
+        cases: Their names. By default all.
+        seconds: The length of each of a case's three runs, of which the best counts.
+
+    Returns:
+        By case, its `rate` a CPU-second and its `unit`.
+
+    Raises:
+        InputError: A case is unknown.
+
+    Example:
+        >>> bench(["skirmish"], seconds=0.01)["skirmish"]["unit"]
+        'matches'
+    """
+    known: dict[str, Benchmark] = {case.name: case for game in GAMES for case in benchmarks_of(game)}
     for name in cases:
         if name not in known:
             raise InputError(unknown("case", name, known))

@@ -1,55 +1,35 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from ...sim.documents import KeyedError, Model
 from ...sim.errors import InputError
-from ..batch import Fixture
-from ..job import Job, JobResult, start_job
-from ..options import Options
-from ..progress import progress_bar
-from ..replays.telling import telling_matches
+from ..play.fixture import Fixture
+from ..play.progress import progress_bar
+from ..play.schedule import Schedule
 from ..report.blocks import Block, Cell, Note, Plot, Table, Text
 from ..report.cells import estimate_cell
 from ..report.page import COLOURS
-from ..run import all_but
-from ..runtime_env import RuntimeEnv
-from ..schedule import Schedule
-from ..spec import USUAL_TIMEOUT, Agents, Scenarios, Seed, Spec, SpecSource, Timeout, is_yaml
+from ..specs.entries import is_yaml
+from ..specs.jobs import DuelSpec
+from ..specs.settings import Settings
+from ..specs.source import SpecSource
 from ..stats.intervals import Estimate
-from ..stats.sequential import Bounds, log_likelihood_ratio, pentanomial_elo, thresholds
+from ..stats.sequential import log_likelihood_ratio, pentanomial_elo, thresholds
+from ..store.changes import all_but
+from .job import Job, JobResult
+from .launch import JobType, launch, with_options
+from .reader import SpecReader
+from .samples import sample_replays
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Verdict = Literal["stronger", "not-stronger", "undecided"]
+Verdict = Literal["stronger", "non-inferior", "not-stronger", "undecided"]
 
 _FIRST_LOOK, _LOOK_GROWTH = 16, 1.02  # in pairs a scenario
 _LOOKS_AHEAD = 12  # pairs are played this many looks at a time
-
-
-class DuelSpec(Model):
-    game: str = "skirmish"
-    agents: Agents = Field(min_length=2, max_length=2)
-    scenarios: Scenarios | None = None
-    pairs: int = Field(20_000, ge=1, le=10_000_000)
-    model: Bounds = "logistic"
-    elo0: float = Field(0, ge=-200, le=200)
-    elo1: float = Field(10, ge=-200, le=200)
-    alpha: float = Field(0.05, gt=0, lt=0.5)
-    beta: float = Field(0.05, gt=0, lt=0.5)
-    seed: Seed = 0
-    timeout: Timeout = USUAL_TIMEOUT
-    runtime_env: RuntimeEnv = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.elo0 >= self.elo1:
-            raise KeyedError(f"{self.elo0:g} must be below elo1, {self.elo1:g}.", "elo0")
-        return self
 
 
 class DuelResult(JobResult):
@@ -63,45 +43,48 @@ class DuelResult(JobResult):
     llr_bounds: tuple[float, float]
 
 
-def duel(
-    first: SpecSource,
-    second: str | Mapping[str, Any] | None = None,
-    *,
-    game: str | None = None,
-    scenarios: Sequence[str | Mapping[str, str]] | None = None,
-    pairs: int | None = None,
-    model: str | None = None,
-    elo0: float | None = None,
-    elo1: float | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    timeout: float | None = None,
-    **options: Unpack[Options],
-) -> DuelResult:
-    """Play until a sequential test knows whether `first` is stronger than `second`. `first` alone is a spec."""
-    if second is None and isinstance(first, str) and not is_yaml(first):
-        raise InputError("a duel needs two agents, or a spec.")
-    test = {"pairs": pairs, "model": model, "elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
-    agents = (
-        None if second is None else [first, {"name": f"{second} (2)", "agent": second} if second == first else second]
-    )
-    flags = {"agents": agents, "game": game, "scenarios": scenarios, "timeout": timeout, "seed": options.get("seed")}
-    source = Spec(None if agents else first, options.get("home"), **flags, **test)
-    given = source.validate(DuelSpec)
-    played = source.game(given.game, players=2)
-    challenger, defender = source.entrants(played, "agents", given.agents)
-    venues = source.venues(played, given.scenarios)
-    if given.pairs < len(venues):
-        raise source.document.error(f"the cap must allow one pair on each of the {len(venues)} scenarios.", "pairs")
-    resolved = given.model_dump() | {
-        "agents": [challenger.resolved(), defender.resolved()],
-        "scenarios": [venue.resolved() for venue in venues],
-    }
-    with start_job("duel", resolved, options, played, source.copies, all_but("pairs")) as job:
-        fixtures = [Fixture(venue, challenger, defender, given.seed, "duel") for venue in venues]
-        test_run = SequentialTest(given)
-        _play(job.schedule, fixtures, test_run)
-        return _publish(job, given, fixtures, test_run)
+@with_options(DuelSpec, Settings)
+def duel(first: SpecSource, second: str | Mapping[str, Any] | None = None, **options: Any) -> DuelResult:
+    """Play two agents until a sequential test knows whether the first is stronger.
+
+    Args:
+        first: An agent. Without `second`, a YAML file or a dictionary with the whole spec.
+        second: Its opponent.
+        **options: The flags of the command.
+
+    Returns:
+        The verdict, and the lead in Elo.
+
+    Raises:
+        InputError: The input is wrong. Nothing has been played or written.
+
+    Example:
+        >>> duel("focus-fire", "random", scenarios=["7v7"]).verdict
+        'stronger'
+    """
+    if second is None:
+        if isinstance(first, str) and not is_yaml(first):
+            raise InputError("a duel needs two agents, or a spec.")
+        return launch(JOB, first, options)
+    agents = [first, {"name": f"{second} (2)", "agent": second} if second == first else second]
+    return launch(JOB, None, options | {"agents": agents})
+
+
+def resolve(reader: SpecReader, given: DuelSpec) -> tuple[dict[str, Any], tuple[DuelSpec, list[Fixture]]]:
+    game = reader.game(given.game, players=2)
+    challenger, defender = entrants = reader.entrants(game, "agents", given.agents)
+    scenarios = reader.scenarios(game, given.scenarios)
+    if given.pairs < len(scenarios):
+        raise reader.error(f"the cap must allow one pair on each of the {len(scenarios)} scenarios.", "pairs")
+    fixtures = [Fixture(scenario, challenger, defender, given.seed, "duel") for scenario in scenarios]
+    return reader.resolved(agents=entrants, scenarios=scenarios), (given, fixtures)
+
+
+def run(job: Job, inputs: tuple[DuelSpec, list[Fixture]]) -> DuelResult:
+    spec, fixtures = inputs
+    test = SequentialTest(spec)
+    _play(job.schedule, fixtures, test)
+    return _publish(job, spec, fixtures, test)
 
 
 class SequentialTest:
@@ -112,6 +95,8 @@ class SequentialTest:
         self.path: list[tuple[int, float]] = []
         self.counts = [0] * 5
         self.verdict: Verdict = "undecided"
+        # Passing shows a lead above elo0. If that is below zero, the agent may well be the weaker.
+        self.if_passed: Verdict = "stronger" if spec.elo0 >= 0 else "non-inferior"
 
     def looks(self, scenarios: int) -> Iterator[int]:
         look, most = _FIRST_LOOK, self._spec.pairs // scenarios
@@ -125,7 +110,10 @@ class SequentialTest:
         self.counts = np.bincount(np.rint(4 * scores).astype(int).ravel(), minlength=5).tolist()
         llr = log_likelihood_ratio(self.counts, self._spec.elo0, self._spec.elo1, self._spec.model)
         self.path.append((sum(self.counts), llr))
-        self.verdict = "stronger" if llr >= self.bounds[1] else "not-stronger" if llr <= self.bounds[0] else "undecided"
+        if llr >= self.bounds[1]:
+            self.verdict = self.if_passed
+        elif llr <= self.bounds[0]:
+            self.verdict = "not-stronger"
         return self.verdict != "undecided"
 
 
@@ -158,9 +146,9 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
     )
     first, second = fixtures[0].first.label, fixtures[0].second.label
     result.summary = [*_summary(result, spec, first, second), *notes]
-    places = ", ".join(fixture.venue.label for fixture in fixtures)
+    places = ", ".join(fixture.scenario.label for fixture in fixtures)
     subtitle = f"{first} against {second} on {places}, from seed {spec.seed}."
-    details = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2)), *telling_matches(job, fixtures)]
+    details = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2)), *sample_replays(job, fixtures)]
     metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"})
     return job.publish(result, subtitle, details, metrics)
 
@@ -178,7 +166,10 @@ def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> lis
     unit = "Elo" if spec.model == "logistic" else "normalised Elo"
     sentence = {
         "stronger": f"{first} is stronger than {second}: its lead is above {spec.elo0:g} {unit}.",
-        "not-stronger": f"{first} is not stronger than {second}: its lead is below {spec.elo1:g} {unit}.",
+        "non-inferior": f"{first} is at most {-spec.elo0:g} {unit} weaker than {second}.",
+        "not-stronger": f"{first} leads {second} by less than {spec.elo1:g} {unit}, if at all."
+        if spec.elo1 > 0
+        else f"{first} is weaker than {second}: its lead is below {spec.elo1:g} {unit}.",
         "undecided": "Undecided at the cap. Run it again under the same --name with more --pairs to go on.",
     }[result.verdict]
     row: list[Cell | str] = [
@@ -206,7 +197,10 @@ def _elo_cell(result: DuelResult) -> Cell:
 def _draw_path(test: SequentialTest, figure: "Figure") -> None:
     axes = figure.subplots()
     axes.plot(*np.array([(0, 0), *test.path]).T)
-    for bound, label, colour in zip(test.bounds, ("not stronger", "stronger"), COLOURS[1:], strict=False):
+    for bound, label, colour in zip(test.bounds, ("not-stronger", test.if_passed), COLOURS[1:], strict=False):
         axes.axhline(bound, color=colour, linestyle="--", label=label)
     axes.set(xlabel="pairs", ylabel="log-likelihood ratio")
     figure.legend(loc="outside upper right", ncols=2)
+
+
+JOB = JobType("duel", DuelSpec, resolve, run, DuelResult, all_but("pairs"))

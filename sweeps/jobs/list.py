@@ -4,35 +4,41 @@ from typing import Any, TypeAlias
 
 from ...sim.errors import InputError, unknown
 from ...sim.notation import format_call
-from ..options import find_home
-from ..run import read_run, run_folders
+from ..specs.settings import find_home
+from ..store.run import read_run, run_folders
 
 Rows: TypeAlias = list[dict[str, Any]]
 
 
 def _games(name: str) -> Iterator[dict[str, Any]]:
-    from ...sim.game import load_game
+    from ...agents.agent import load_game
 
     game = load_game(name)
     yield {"game": name, "summary": game.summary, "margin": game.margin, "rules_version": game.rules_version}
 
 
-def _agents(game: str) -> Iterator[dict[str, Any]]:
-    from ...agents.agent import agents_of, find_agent, registered
-    from ...agents.own.loading import load_own
+def _agents(name: str) -> Iterator[dict[str, Any]]:
+    from ...agents.agent import load_game
+    from ...agents.own.loading import registered
+    from ..play.own.agent import describe, stand_in_parameters
+    from ..play.own.process import Context
+    from ..specs.entries import USUAL_TIMEOUT
 
-    offered = [name for name in sorted(registered().names) if load_own(name).declaration.game == game]
-    for agent in (find_agent(game, name) for name in [*agents_of(game), *offered]):
+    agents = [(agent.name, agent.summary, agent.parameters) for agent in load_game(name).agents.values()]
+    for offered in sorted(registered().names):
+        if (own := describe(offered, Context(), USUAL_TIMEOUT, must_compile=False)).game == name:
+            agents.append((offered, own.summary, stand_in_parameters(own.parameters)))
+    for agent, summary, declared in agents:
         parameters = {}
-        for name, field in agent.parameters.model_fields.items():
-            bounds, choices = agent.parameters.bounds(name), agent.parameters.choices(name)
-            allowed = {"low": bounds[0], "high": bounds[1]} if bounds else {"choices": [*choices]}
-            parameters[name] = {"default": field.default, **allowed, "description": field.description or ""}
-        yield {"game": game, "agent": agent.name, "summary": agent.summary, "parameters": parameters}
+        for key, field in declared.model_fields.items():
+            bounds = declared.bounds(key)
+            allowed = {"low": bounds[0], "high": bounds[1]} if bounds else {"choices": [*declared.choices(key)]}
+            parameters[key] = {"default": field.default, **allowed, "description": field.description or ""}
+        yield {"game": name, "agent": agent, "summary": summary, "parameters": parameters}
 
 
 def _scenarios(name: str) -> Iterator[dict[str, Any]]:
-    from ...sim.game import load_game
+    from ...agents.agent import load_game
 
     game = load_game(name)
     for scenario in game.scenario_files:
@@ -41,10 +47,10 @@ def _scenarios(name: str) -> Iterator[dict[str, Any]]:
 
 
 def _studies(game: str) -> Iterator[dict[str, Any]]:
-    from ..studies import STUDIES, load_study
+    from .studies import all_studies
 
-    for name in STUDIES:
-        if (study := load_study(name)).game == game:
+    for name, study in all_studies().items():
+        if study.game == game:
             settings = format_call("", study.settings().model_dump()).strip("()")
             yield {"study": name, "game": game, "summary": study.summary, "settings": settings}
 
@@ -69,13 +75,29 @@ _BY_GAME: Mapping[str, Any] = {"games": _games, "agents": _agents, "scenarios": 
 
 
 def list(what: str, *, game: str | None = None, home: str | Path | None = None) -> Rows:
-    """The `games`, `agents`, `scenarios`, `studies` or `runs` that there are, for one game or all."""
+    """Say what there is.
+
+    Args:
+        what: `games`, `agents`, `scenarios`, `studies` or `runs`.
+        game: Only this game's.
+        home: Where runs are kept.
+
+    Returns:
+        A dictionary for each.
+
+    Raises:
+        InputError: `what` or `game` is unknown.
+
+    Example:
+        >>> [row["scenario"] for row in list("scenarios", game="minirts")]
+        ['fog', 'open']
+    """
     if what == "runs":
         return sorted(
             (row for row in _runs(find_home(home)) if game in (None, row["game"])), key=lambda row: row["created"]
         )
     if what not in _BY_GAME:
         raise InputError(unknown("list", what, [*_BY_GAME, "runs"]))
-    from ...sim.game import GAMES
+    from ...agents.agent import GAMES
 
     return [row for name in ([game] if game else GAMES) for row in _BY_GAME[what](name)]

@@ -1,33 +1,57 @@
 from pathlib import Path
-from typing import Unpack
+from typing import Any, NamedTuple
 
-from pydantic import Field
-
-from ...sim.documents import Model
-from ..job import start_job
-from ..options import Options
-from ..ranking import RankingResult, publish_ranking
-from ..results_table import rank_results, read_files
-from ..spec import Spec, is_yaml
-
-
-class RateSpec(Model):
-    results: Path
-    prior: float = Field(1, ge=0, le=1000)
+from ..ratings.results_table import rank_results, read_files
+from ..specs.entries import is_yaml
+from ..specs.jobs import RateSpec
+from ..specs.settings import Settings
+from ..stats.leaderboard import Known, Leaderboard
+from .job import Job
+from .launch import JobType, launch, with_options
+from .ranking import RankingResult, publish_ranking
+from .reader import SpecReader
 
 
-def rate(file: str | Path, *, prior: float | None = None, **options: Unpack[Options]) -> RankingResult:
-    """Rank agents by results played elsewhere: a CSV or Parquet table, a folder of Parquet files, or a spec naming one.
+class Rated(NamedTuple):
+    board: Leaderboard
+    known: Known
+    subtitle: str
 
-    `prior` is the number of virtual draws for each agent: 1 by default, and 0 for the plain maximum-likelihood fit.
+
+@with_options(RateSpec, Settings)
+def rate(file: str | Path, **options: Any) -> RankingResult:
+    """Rank agents by results that were played elsewhere.
+
+    Args:
+        file: A CSV or Parquet table, a folder of Parquet files, or a spec that names one.
+        **options: The flags of the command.
+
+    Returns:
+        The leaderboard, as a tournament gives it.
+
+    Raises:
+        InputError: The input is wrong. Nothing has been played or written.
+
+    Example:
+        >>> _ = Path("results.csv").write_text("agent0,agent1,wins,draws,losses\\na,b,7,1,2")
+        >>> rate("results.csv").leaderboard[0].score
+        0.75
     """
-    source = Spec(file, prior=prior) if is_yaml(str(file)) else Spec(None, results=file, prior=prior)
-    given = source.document.validate(RateSpec)
-    path = source.folder("results") / given.results
-    files = read_files(path)
+    return launch(JOB, file, options) if is_yaml(str(file)) else launch(JOB, None, options | {"results": file})
+
+
+def resolve(reader: SpecReader, given: RateSpec) -> tuple[dict[str, Any], Rated]:
+    """The table is ranked here, since only that shows whether it is sound."""
+    path = reader.folder("results") / given.results
+    reader.pin(files := read_files(path))
     board, known = rank_results(str(path), files, given.prior)
     name = "matches" if path.is_dir() else path.name
-    resolved = {"results": f"{files.folder}/{name}", "prior": given.prior}
-    with start_job("rate", resolved, options, copies=[files]) as job:
-        subtitle = f"{board.matches:,} matches from {name}, with a prior of {given.prior:g}."
-        return publish_ranking(job, RankingResult(**dict(board)), subtitle, known.pairs)
+    subtitle = f"{board.matches:,} matches from {name}, with a prior of {given.prior:g}."
+    return reader.resolved(results=files.written(name)), Rated(board, known, subtitle)
+
+
+def run(job: Job, rated: Rated) -> RankingResult:
+    return publish_ranking(job, RankingResult(**dict(rated.board)), rated.subtitle, rated.known.pairs)
+
+
+JOB = JobType("rate", RateSpec, resolve, run, RankingResult)

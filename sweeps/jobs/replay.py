@@ -4,16 +4,20 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ...sim.errors import InputError
-from ...sim.game import load_game
-from ..files import write_whole
-from ..guard import Referee
-from ..match_log import MatchLog
-from ..options import find_home
-from ..replays.output import replay_gif, replay_page
-from ..replays.pictures import develop
-from ..replays.stored import find_match
-from ..run import find_run
-from ..spec import USUAL_TIMEOUT
+from ..play.compiled import CompiledEngine
+from ..play.fixture import Matchup
+from ..play.own.process import end_processes
+from ..report.replays.output import replay_gif, replay_page
+from ..report.replays.pictures import animate
+from ..report.replays.stored import StoredMatch, find_match
+from ..specs.entries import USUAL_TIMEOUT
+from ..specs.jobs import TournamentSpec
+from ..specs.settings import find_home
+from ..store.files import write_whole
+from ..store.match_log import MatchLog
+from ..store.run import MATCHES, Run, find_run
+from .continuing import changed_code
+from .reader import SpecReader
 
 
 class ReplayResult(BaseModel):
@@ -37,18 +41,60 @@ def replay(
 ) -> ReplayResult:
     """Play a stored match again from its seed, check that it ends as stored, and write it as a web page.
 
-    The other arguments are columns of the match log. The first match that has them all is taken.
+    The match is the first in the log that has all the values given.
+
+    Args:
+        run: The run's name in the home, or its folder.
+        scenario: The scenario's label.
+        agent0: The label of the agent on side 0.
+        agent1: The label of the agent on side 1.
+        pair: The pair's number.
+        purpose: In a sweep: `search`, `pick` or `holdout`.
+        output: The page. By default it goes to `replays/` in the run's folder.
+        gif: Also write an animation to this file.
+        home: Where runs are kept.
+
+    Returns:
+        The match, its outcome and the files.
+
+    Raises:
+        InputError: The log has no such match, or its rules or one of its agents have changed.
+        ReplayError: The match ends otherwise than stored.
+
+    Example:
+        >>> from tiltyard.sweeps import tournament
+        >>> run = tournament(pairs=2)
+        >>> replay(run.run, scenario="7v7", agent0="focus-fire", agent1="random").match
+        'focus-fire against random on 7v7, pair 0'
     """
     found = find_run(run, find_home(home))
-    log = MatchLog(found.folder / "matches")
+    log = MatchLog(found.folder / MATCHES)
     match = find_match(log, pair, purpose=purpose, scenario=scenario, agent0=agent0, agent1=agent1)
-    if (version := load_game(match.part.cast.game).rules_version) != found.record.rules_version:
-        raise InputError(f"the run was played under version {found.record.rules_version} of the rules, not {version}.")
-    matchup = match.matchup(found.folder)
-    reel = develop(match.play_again(matchup, Referee(found.record.spec.get("timeout", USUAL_TIMEOUT))), matchup)
+    try:
+        matchup, engine = _matchup(match, found), CompiledEngine(found.record.spec.get("timeout", USUAL_TIMEOUT))
+        animation = animate(match.play_again(matchup, engine), matchup)
+    finally:
+        end_processes()
     name = hashlib.sha256(f"{match.purpose} {match.title}".encode()).hexdigest()[:10]
     page = Path(output or found.folder / "replays" / f"{name}.html")
-    write_whole(page, replay_page(match, reel))
+    write_whole(page, replay_page(match, animation))
     if gif:
-        write_whole(Path(gif), replay_gif(reel))
+        write_whole(Path(gif), replay_gif(animation))
     return ReplayResult(match=match.title, outcome=match.outcome, page=page, gif=Path(gif) if gif else None)
+
+
+def _matchup(match: StoredMatch, run: Run) -> Matchup:
+    """As today's code plays it. Only the rules and this match's two agents need to be unchanged."""
+    written = match.part.metadata
+    spec = {
+        "game": written.game,
+        "agents": [{"name": str(side), "agent": written.players[label]} for side, label in enumerate(match.labels)],
+        "scenarios": [{"name": "scenario", "scenario": written.scenarios[match.scenario]}],
+    } | {key: run.record.spec[key] for key in ("timeout", "runtime_env") if key in run.record.spec}
+    reader = SpecReader(TournamentSpec, spec, home=run.home, folder=run.folder)
+    game = reader.game(written.game)
+    first, second = reader.entrants(game, "agents", reader.given.agents)
+    (scenario,) = reader.scenarios(game, reader.given.scenarios)
+    if fault := changed_code(run.record, game, reader.depends_on):
+        raise InputError(f"cannot replay a match of the run {run.name!r}: {fault}.")
+    return Matchup(scenario, (first.player, second.player))

@@ -1,28 +1,81 @@
-from importlib import import_module
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Any
+
+from pydantic import ValidationError
 
 from ...sim.errors import InputError
-from ..job import JobResult
-from ..options import Options, Settings
-from ..remote.client import Remote
-from ..run import SPEC, find_run
+from ..report.blocks import Note
+from ..report.standings import leaderboard_table
+from ..specs.settings import Settings
+from ..stats.leaderboard import Leaderboard
+from ..store.run import RESULT, Run, find_run, hold
+from ..tracking.tracker import Tracker
+from .catalog import job_module
+from .job import JobResult, entry_of
+from .launch import JobType, launch, with_options
 
 
-def resume(run: str | Path, **options: Unpack[Options]) -> JobResult:
-    """Finish a run, given by name or folder. For a finished one, write its outputs and log it to MLflow again."""
-    settings = Settings.read(options)
+@with_options(Settings)
+def resume(run: str | Path, **options: Any) -> JobResult:
+    """Finish a run. For a finished one, write its outputs and log it to MLflow again.
+
+    A finished run that cannot be played again, as when its rules have changed, gives the results that it has stored.
+
+    Args:
+        run: The run's name in the home, or its folder.
+        **options: The flags of the command.
+
+    Returns:
+        What the run's own job returns.
+
+    Raises:
+        InputError: There is no such run, or it is unfinished and something that it depends on has changed.
+
+    Example:
+        >>> from tiltyard.sweeps import tournament
+        >>> first = tournament(pairs=2, name="small")
+        >>> resume("small").leaderboard == first.leaderboard
+        True
+    """
+    settings = Settings.read(**{key: value for key, value in options.items() if key != "seed"})
     if settings.is_remote:
+        from ..remote.client import Remote
+
         _refuse_changes(options, name=str(run), seed=None)
-        return cast(JobResult, Remote(settings).resume(str(run)))
+        job, result = Remote(settings).resume(str(run))
+        return _job_type(job).result.model_validate(result)
     found = find_run(run, settings.home)
     _refuse_changes(options, name=found.name, seed=found.record.spec.get("seed"))
-    job = getattr(import_module("..", __package__), found.record.job)
-    result: JobResult = job(found.folder / SPEC, **{**options, "name": found.name, "home": found.home})
-    return result
+    try:
+        options |= {"name": found.name, "home": found.home}
+        return launch(_job_type(found.record.job), found.record.spec, options, found.folder)
+    except InputError as error:
+        if not found.finished:
+            raise
+        return _publish_stored(found, str(error))
 
 
-def _refuse_changes(options: Options, **own: object) -> None:
+def _job_type(name: str) -> JobType[Any, JobResult]:
+    job_type: JobType[Any, JobResult] = job_module(name).JOB
+    return job_type
+
+
+def _refuse_changes(options: dict[str, Any], **own: object) -> None:
     for key, value in own.items():
         if options.get(key) not in (None, value):
             raise InputError(f"{key}: a resumed run keeps its own. Leave out --{key}, or start a new run.")
+
+
+def _publish_stored(run: Run, reason: str) -> JobResult:
+    with hold(run.folder):
+        try:
+            result = _job_type(run.record.job).result.model_validate_json((run.folder / RESULT).read_bytes())
+        except ValidationError:
+            raise InputError(f"{run.folder / RESULT} is damaged, and cannot be made again: {reason}") from None
+        result.run, result.folder = run.name, run.folder
+        result.summary = [Note(f"These are the stored results, and nothing was played. The cause: {reason}")]
+        if isinstance(result, Leaderboard):
+            result.summary.insert(0, leaderboard_table(result, paired=True))
+        metrics = {key: value for key, value in result if type(value) in (int, float)}
+        result.mlflow_run_id = Tracker(run).finish(entry_of(run, metrics, {}), *result.stored_children())
+    return result

@@ -1,18 +1,36 @@
 import time
 from pathlib import Path
 
-from ..options import Settings
 from ..remote.client import Remote
-from ..run import Status, find_run
-from ..watch import STOP
+from ..specs.settings import Settings
+from ..store.run import Status, find_run
+from ..store.watch import STOP
 
 _PATIENCE_SECONDS = 90
 _POLL_SECONDS = 0.2
 
 
 def stop(run: str | Path, *, address: str | None = None, home: str | Path | None = None) -> Status:
-    """Interrupt a run as Ctrl-C would, and wait until it has ended. `resume` goes on with it."""
-    settings = Settings.read({"address": address, "home": home})
+    """Interrupt a run as Ctrl-C would, and wait until it has ended. `resume` goes on with it.
+
+    Args:
+        run: The run's name in the home, or its folder.
+        address: `http://HEAD:8265`, for a run on a cluster's head.
+        home: Where runs are kept.
+
+    Returns:
+        Its status once it has ended.
+
+    Raises:
+        InputError: There is no such run.
+
+    Example:
+        >>> from tiltyard.sweeps import tournament
+        >>> run = tournament(pairs=2)
+        >>> stop(run.run).status
+        'finished'
+    """
+    settings = Settings.read(address=address, home=home)
     if settings.is_remote:
         return Remote(settings).stop(str(run))
     found = find_run(run, settings.home)

@@ -1,19 +1,15 @@
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple
 
 from ...sim.documents import Document, Model
-from ...sim.game import load_game
 from ...sim.notation import parse_call
-from ..job import JobResult, start_job
-from ..options import Options
-from ..spec import Seed, Spec, is_yaml
-from ..studies import load_study
-
-
-class StudySpec(Model):
-    study: str
-    settings: dict[str, Any] = {}
-    seed: Seed = 0
+from ..specs.entries import is_yaml
+from ..specs.jobs import StudySpec
+from ..specs.settings import Settings
+from .job import Job, JobResult
+from .launch import JobType, launch, with_options
+from .reader import SpecReader
+from .studies import Study, load_study
 
 
 class StudyResult(JobResult):
@@ -21,18 +17,49 @@ class StudyResult(JobResult):
     figures: dict[str, Any]
 
 
-def study(which: str | Path, **options: Unpack[Options]) -> StudyResult:
-    """Rerun a paper's experiment, written `name` or `name(key=value, …)`, or given as a spec."""
+class Rerun(NamedTuple):
+    study: Study
+    settings: Model
+    seed: int
+
+
+@with_options(StudySpec, Settings)
+def study(which: str | Path, **options: Any) -> StudyResult:
+    """Rerun a paper's experiments, and set our figures beside the paper's.
+
+    Args:
+        which: `name`, `name(key=value, …)` or a spec. `list("studies")` gives the names and their settings.
+        **options: The flags of the command.
+
+    Returns:
+        The figures, by the study's own keys.
+
+    Raises:
+        InputError: The input is wrong. Nothing has been played or written.
+
+    Example:
+        >>> study("empire(depth=2, positions=1, pairs=2)").study
+        'empire'
+    """
     if is_yaml(str(which)):
-        source = Spec(which, seed=options.get("seed"))
-    else:
-        name, arguments = parse_call(str(which))
-        source = Spec({"study": name, "settings": arguments}, seed=options.get("seed"))
-    given = source.document.validate(StudySpec)
+        return launch(JOB, which, options)
+    name, arguments = parse_call(str(which))
+    return launch(JOB, {"study": name, "settings": arguments}, options)
+
+
+def resolve(reader: SpecReader, given: StudySpec) -> tuple[dict[str, Any], Rerun]:
     found = load_study(given.study)
     settings = Document(given.settings, given.study).validate(found.settings)
-    resolved = {"study": given.study, "settings": settings.model_dump(mode="json"), "seed": given.seed}
-    with start_job("study", resolved, options, load_game(found.game)) as job:
-        findings = found.run(job, settings, given.seed)
-        result = StudyResult(study=given.study, figures=findings.figures, summary=[*findings.blocks])
-        return job.publish(result, f"{found.summary} Seed {given.seed}.", metrics=findings.metrics)
+    game = reader.game(found.game)
+    reader.use_agents(game, game.agents)
+    reader.depends_on[f"the study {found.name}"] = str(found.version)
+    return reader.resolved(settings=settings.model_dump(mode="json")), Rerun(found, settings, given.seed)
+
+
+def run(job: Job, rerun: Rerun) -> StudyResult:
+    findings = rerun.study.run(job, rerun.settings, rerun.seed)
+    result = StudyResult(study=rerun.study.name, figures=findings.figures, summary=[*findings.blocks])
+    return job.publish(result, f"{rerun.study.summary} Seed {rerun.seed}.", metrics=findings.metrics)
+
+
+JOB = JobType("study", StudySpec, resolve, run, StudyResult)

@@ -11,10 +11,11 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from ...sim.errors import InputError
-from ..credentials import without_password
-from ..options import find_home
-from ..run import Run, find_run, read_run, run_folders
-from ..tracking import OFFLINE, find_logged, is_server, open_client, page_of, tracking_uri
+from ..specs.credentials import without_password
+from ..specs.settings import find_home
+from ..store.run import Run, find_run, read_run, run_folders
+from ..tracking.client import OFFLINE, is_server, open_client, tracking_uri
+from ..tracking.tracker import find_logged, page_of
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
 _START_SECONDS = 120
@@ -22,9 +23,27 @@ _START_SECONDS = 120
 
 @contextmanager
 def ui(run: str | Path | None = None, *, port: int | None = None, home: str | Path | None = None) -> Iterator[str]:
-    """Serve MLflow on loopback for the length of the block, and give the link to a run: by default the latest.
+    """Serve MLflow on loopback for the length of a `with` block.
 
-    Where `MLFLOW_TRACKING_URI` names a server, the link leads there and nothing is started.
+    Where `MLFLOW_TRACKING_URI` names a server, nothing is started.
+
+    Args:
+        run: The run's name in the home, or its folder. By default the latest.
+        port: By default 5000, or any free one.
+        home: Where runs are kept.
+
+    Returns:
+        A context manager that gives the link to the run.
+
+    Raises:
+        InputError: There is no such run, or the port is taken.
+
+    Example:
+        >>> from tiltyard.sweeps import tournament
+        >>> run = tournament(pairs=2)
+        >>> with ui(run.run) as link:
+        ...     link.startswith("http://127.0.0.1:")
+        True
     """
     found = _latest(find_home(home)) if run is None else find_run(run, find_home(home))
     uri = tracking_uri(found.home)
@@ -48,7 +67,7 @@ def _latest(home: Path) -> Run:
 
 
 def _page(run: Run) -> str:
-    client = open_client(run.home)
+    client = open_client(run.home, check_thoroughly=True)
     from mlflow.exceptions import MlflowException
 
     try:

@@ -5,11 +5,10 @@ import re
 import shlex
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from ...cluster import ClusterError
@@ -17,15 +16,14 @@ from ...cluster.head import MAX_UPLOAD_BYTES, Head
 from ...cluster.worker import source_digests
 from ...sim.errors import InputError
 from ...sim.notation import format_value
-from ..copying import copy_run, refuse_namesake
-from ..files import to_yaml
-from ..options import Settings
-from ..progress import console
-from ..run import RECORD, SPEC, Run, Status, usual_name
-from . import Handover
+from ..play.progress import console
+from ..specs.settings import Settings
+from ..store.copying import copy_run, refuse_namesake
+from ..store.files import PinnedFiles, to_yaml
+from ..store.run import RECORD, SPEC, Run, Status, usual_name
 from .messages import REPLY_MARK, REQUEST, Request, decode_summary
 
-_COMMAND = ["python", "-m", str(__package__)]
+_COMMAND = ["python", "-m", "tiltyard.sweeps.cli.head"]
 # Ray kills a stopped job after 3 s, which on a busy head leaves the packed run behind.
 _TIME_TO_TIDY = {"env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": "60"}}
 _RAISED: dict[str, type[BaseException]] = {"InputError": InputError, "KeyboardInterrupt": KeyboardInterrupt}
@@ -35,8 +33,9 @@ class Remote:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._head = settings, Head(settings.address or "")
 
-    def submit(self, handover: Handover) -> Any:
-        name = self._settings.name or f"{usual_name(handover.job)}-{uuid.uuid4().hex[:4]}"  # others share the head
+    def submit(self, job: str, spec: dict[str, Any], pinned: Sequence[PinnedFiles]) -> dict[str, Any]:
+        """Run a resolved spec on the head. Returns the fields of its result."""
+        name = self._settings.name or f"{usual_name(job)}-{uuid.uuid4().hex[:4]}"  # others share the head
         if self._head.find(name):
             raise InputError(f"the run {name!r} is going on. To follow it: {self._command('resume', name)}")
         if (self._settings.home / "runs" / name / RECORD).exists():
@@ -44,11 +43,12 @@ class Remote:
             with suppress(InputError):
                 record_id = self._ask("status", name)["id"]
             refuse_namesake(name, record_id, self._settings.home)
-        files = {f"{copy.folder}/{path}": content for copy in handover.copies for path, content in copy.files}
-        files[SPEC] = to_yaml(json.loads(json.dumps(handover.spec))).encode()
-        return self._finish(name, self._start(handover.job, name, files, handover.spec.get("runtime_env", {})))
+        files = {one.written(path): content for one in pinned for path, content in one.contents}
+        files[SPEC] = to_yaml(spec).encode()
+        return self._finish(name, self._start(job, name, files, spec.get("runtime_env", {})))[1]
 
-    def resume(self, name: str) -> Any:
+    def resume(self, name: str) -> tuple[str, dict[str, Any]]:
+        """The name of the run's job, and the fields of its result."""
         if job := self._head.find(name):
             return self._finish(name, job)
         found = self._ask("status", name)
@@ -98,7 +98,7 @@ class Remote:
     def _start(self, job: str, name: str, files: dict[str, bytes], runtime_env: Mapping[str, Any]) -> str:
         options = self._settings.model_dump(exclude={"address", "home"}, exclude_unset=True) | {"name": name}
         request = Request(job=job, options=options, sources=source_digests())
-        with tempfile.NamedTemporaryFile(suffix=".zip") as file:
+        with tempfile.TemporaryFile() as file:
             with ZipFile(file, "w", ZIP_DEFLATED) as archive:
                 for path, content in {**files, REQUEST: request.model_dump_json().encode()}.items():
                     archive.writestr(path, content)
@@ -106,12 +106,12 @@ class Remote:
             if file.tell() > MAX_UPLOAD_BYTES:
                 raise InputError(f"the job's files are over the limit of {MAX_UPLOAD_BYTES:,} bytes for Ray Jobs.")
             submitted = self._head.submit(
-                shlex.join([*_COMMAND, "run"]), {**runtime_env, "working_dir": file.name}, name
+                shlex.join([*_COMMAND, "run"]), {**runtime_env, "working_dir": self._head.upload(file)}, name
             )
         console.print(f"Submitted as {name}. It goes on if this command ends.")
         return submitted
 
-    def _finish(self, name: str, job: str) -> Any:
+    def _finish(self, name: str, job: str) -> tuple[str, dict[str, Any]]:
         with self._advising(f"To follow it or go on: {self._command('resume', name)}"):
             done = self._reply(job, echo=True)
         if done["result"]["mlflow_run_id"] is None:
@@ -119,8 +119,7 @@ class Remote:
         with self._advising(f"The run is finished. To get its folder: {self._command('fetch', name)}"):
             run = self.fetch(name)
         done = _relocated(done, done["result"]["folder"], str(run.folder))
-        kind = get_type_hints(getattr(import_module("..", __package__), done["job"]))["return"]
-        return kind.model_validate({**done["result"], "summary": decode_summary(done["summary"])})
+        return done["job"], {**done["result"], "summary": decode_summary(done["summary"])}
 
     def _ask(self, verb: str, name: str) -> Any:
         return self._reply(self._head.submit(shlex.join([*_COMMAND, verb, name])), echo=False)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from .blocks import Table
@@ -31,6 +32,12 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
         )
     # Excel takes a file without a byte-order mark to be in a local code page.
     return text.getvalue() if text.getvalue().isascii() else "\N{BOM}" + text.getvalue()
+
+
+def from_csv(path: Path) -> list[dict[str, str]]:
+    """The rows of a file that `to_csv` wrote, as text."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [{key: value.removeprefix("'") for key, value in row.items()} for row in csv.DictReader(file)]
 
 
 def escape_markdown(text: str) -> str:

@@ -1,25 +1,39 @@
 """Who forfeited, and why."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from .blocks import Block, Table, Text
 
 _MOST_SHOWN = 20
 
 
-def _commonest(forfeits: Counter[tuple[str, str]]) -> list[tuple[tuple[str, str], int]]:
-    return sorted(forfeits.items(), key=lambda item: (-item[1], item[0]))[:_MOST_SHOWN]
+class _Cause(NamedTuple):
+    agent: str
+    last_line: str
+    example: str
+    matches: int
+
+
+def _commonest(forfeits: Counter[tuple[str, str]]) -> list[_Cause]:
+    """Reasons that end in the same line, and differ only in their tick or their calls, are one cause."""
+    causes: dict[tuple[str, str], _Cause] = {}
+    for (agent, reason), matches in sorted(forfeits.items()):
+        key = agent, reason.splitlines()[-1][:200]
+        cause = causes.get(key, _Cause(*key, reason, 0))
+        causes[key] = cause._replace(matches=cause.matches + matches)
+    return sorted(causes.values(), key=lambda cause: -cause.matches)[:_MOST_SHOWN]
 
 
 def forfeits_table(forfeits: Counter[tuple[str, str]]) -> Table:
-    rows = [[agent, reason.splitlines()[-1][:200], f"{times:,}"] for (agent, reason), times in _commonest(forfeits)]
-    caption = "The column `reason` of the match log has the cause of each."
+    rows = [[cause.agent, cause.last_line, f"{cause.matches:,}"] for cause in _commonest(forfeits)]
+    caption = "A forfeit counts as the heaviest possible loss. The match log's column `reason` has the cause of each."
     return Table("Forfeits", ["agent", "reason", "matches"], rows, caption, text_columns=2)
 
 
 def tracebacks(forfeits: Counter[tuple[str, str]]) -> list[Block]:
     return [
-        Text(reason, f"Traceback of {agent}", verbatim=True)
-        for (agent, reason), _ in _commonest(forfeits)
-        if "\n" in reason
+        Text(cause.example, f"A forfeit of {cause.agent}", verbatim=True)
+        for cause in _commonest(forfeits)
+        if "\n" in cause.example
     ]

@@ -12,12 +12,12 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import TrialState
 
 from ...sim.notation import format_call
-from ..match_log import MatchLog
 from ..search.holdout import Finalist, Holdout, estimate
 from ..search.objective import Objective
 from ..search.space import Space
 from ..search.trials import Trial, worth
 from ..stats.intervals import Estimate
+from ..store.match_log import MatchLog
 from .blocks import Block, Cell, Note, Plot, Table, Text
 from .cells import estimate_cell, score_cell
 from .page import COLOURS
@@ -37,24 +37,24 @@ def _cell(measure: str, value: Estimate) -> Cell:
 def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: str) -> list[Block]:
     measure, gain = objective.measure, holdout.gain
     form = "+z.2f" if measure == "margin" else "+z.1%"
-    rows: list[list[Cell | str]] = [
-        ["best", _cell(measure, holdout.chosen_value)],
-        ["default", _cell(measure, holdout.default_value)],
-        ["gain", estimate_cell(gain, form)],
-    ]
+    rows: list[list[Cell | str]] = [["best", _cell(measure, holdout.chosen_value)]]
+    if gain and holdout.default_value:
+        rows += [["default", _cell(measure, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
     blocks: list[Block] = [Table(f"Holdout: {pairs:,} seeds a scenario that the search never saw", ["", measure], rows)]
     if holdout.repeated:
         blocks.append(Note("Every seed gave the same matches, so this rests on one seed for each scenario."))
-    if (gain.value if gain.low is None else gain.low) <= 0:
+    if not gain:
+        blocks.append(Note("With its defaults the agent always hangs or ends its process, so they have no result."))
+    elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
         blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
-    varied = [new.label for new, old in zip(holdout.chosen.venues, objective.venues, strict=True) if new != old]
+    varied = [new.label for new, old in zip(holdout.chosen.scenarios, objective.scenarios, strict=True) if new != old]
     return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
 
 
 def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:
     columns = ["score", "margin"] if objective.opponents or objective.measure == "fairness" else ["margin"]
-    sides = {"best": holdout.chosen, "default": holdout.default}
+    sides = {"best": holdout.chosen} | ({"default": holdout.default} if holdout.gain else {})
     pairs = 1 if holdout.repeated else pairs
     results = {
         (title, column): objective.results(log, candidate, "holdout", pairs, column)
@@ -64,10 +64,10 @@ def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs
     opponents = [opponent.label for opponent in objective.opponents] or [""]
     rows: list[list[Cell | str]] = [
         [
-            " against ".join(filter(None, [venue.label, opponent])),
+            " against ".join(filter(None, [scenario.label, opponent])),
             *(_cell(column, estimate(column, values[row, place])) for (_, column), values in results.items()),
         ]
-        for row, venue in enumerate(objective.venues)
+        for row, scenario in enumerate(objective.scenarios)
         for place, opponent in enumerate(opponents)
     ]
     caption = "Side 0's results in self-play." if objective.measure == "fairness" else ""

@@ -33,10 +33,10 @@ def leaderboard_table(board: Leaderboard, paired: bool) -> Table:
         low, value, high = ((elo - lowest) / (highest - lowest) for elo in (row.elo_low, row.elo, row.elo_high))
         line: list[Cell | str] = [f"group {row.group}: {rank}" if several_groups else rank, row.agent]
         line += [estimate_cell(Estimate(row.elo, row.elo_low, row.elo_high), "+z.0f"), Cell(bar=(low, value, high))]
-        lines.append([*line, _score(row), *[_margin(row)] * margins, f"{row.wins}-{row.draws}-{row.losses}"])
+        lines.append([*line, _score(row), *([_margin(row)] if margins else []), f"{row.wins}-{row.draws}-{row.losses}"])
     unit = "take all matches on one seed as one observation" if paired else "take the games as independent"
     caption = f"Bradley-Terry ratings with mean zero. The 95% intervals {unit}."
-    header = ["#", "agent", "Elo", "", "score", *["margin"] * margins, "W-D-L"]
+    header = ["#", "agent", "Elo", "", "score", *(["margin"] if margins else []), "W-D-L"]
     return Table("Leaderboard", header, lines, caption, text_columns=2)
 
 
@@ -85,5 +85,5 @@ def side_table(board: Leaderboard) -> Table:
 
 
 def detail_tables(board: Leaderboard) -> list[Block]:
-    margins = [scenario_table(board, "Margin by scenario", _margin)] * (board.leaderboard[0].margin is not None)
+    margins = [] if board.leaderboard[0].margin is None else [scenario_table(board, "Margin by scenario", _margin)]
     return [head_to_head_table(board), scenario_table(board), *margins, side_table(board)]

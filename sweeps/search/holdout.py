@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from optuna.trial import TrialState
 
 from ...sim.errors import InputError
-from ..schedule import Schedule
+from ..play.schedule import Schedule
 from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
 from .objective import Candidate, Objective
@@ -28,8 +28,8 @@ class Holdout:
     chosen: Candidate
     default: Candidate
     chosen_value: Estimate
-    default_value: Estimate
-    gain: Estimate
+    default_value: Estimate | None  # None, like the gain, if the defaults are withdrawn
+    gain: Estimate | None
     repeated: bool  # every seed gave the same matches
 
 
@@ -58,7 +58,7 @@ def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most
     for _, candidate in best.values():
         objective.request(schedule, candidate, "pick", range(pairs))
     schedule.play_all("Picking")
-    # As in the search: a forfeit's margin of zero would outrank an honest loss.
+    # As in the search, values under which the agent fails are not worth having.
     sound = [entry for entry in best.values() if not objective.forfeits(schedule.log, entry[1], "pick", pairs)]
     finalists = [
         Finalist(
@@ -74,7 +74,12 @@ def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs:
     candidates = [default] if chosen.identity == default.identity else [chosen, default]
     for candidate in candidates:
         objective.request(schedule, candidate, "holdout", range(pairs))
-    schedule.play_all("Holdout")
+    schedule.play_all("Holdout", allow_withdrawals=True)
+    if objective.is_withdrawn(schedule, chosen):
+        raise schedule.withdrawn[chosen.entrant.player]
+    if objective.is_withdrawn(schedule, default):
+        value = estimate(objective.measure, objective.samples(schedule.log, chosen, "holdout", pairs))
+        return Holdout(chosen, default, value, None, None, repeated=False)
     fixtures = [fixture for candidate in candidates for fixture in objective.fixtures(candidate, "holdout")]
     repeated = all(schedule.log.repeats(fixture.series, pairs) for fixture in fixtures)
     samples = [

@@ -7,19 +7,20 @@ the same calls in the same order, and those that the journal covers are answered
 
 import warnings
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
-from unittest.mock import patch
+from typing import Any
 
 import optuna
 from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState, create_trial
-from scipy.special import log_ndtr
 
 from ...sim.dice import seed_stream
+from ..play.progress import console
+from ..specs.jobs import Sampler
+from ..store.files import set_aside
+from .optuna_private import fast_tpe
 from .space import Space
 
-Sampler: TypeAlias = Literal["tpe", "cma-es", "random", "grid"]
 STUDY_NAME = "sweep"
 # A sampler reads all of its study for each trial. So a study of this size is cut down to the best and the latest.
 _MOST_KEPT, _BEST_KEPT, _LATEST_KEPT = 1000, 100, 400
@@ -46,7 +47,19 @@ class _Tpe(TPESampler):
         return self._varying
 
 
-def _open_journal(path: Path) -> optuna.Study:
+def _open_journal(path: Path, space: Space) -> optuna.Study:
+    """A damaged one is begun again. The same trials follow from the seed and the match log."""
+    try:
+        journal = _read_journal(path)
+        for trial in journal.get_trials(deepcopy=False):
+            create_trial(state=TrialState.RUNNING, params=trial.params, distributions=dict(space.distributions))
+    except Exception:  # Optuna checks nothing that it reads, so damage can raise anything
+        console.print(f"{path} is damaged. It is set aside as {set_aside(path).name}, and is made again.")
+        return _read_journal(path)
+    return journal
+
+
+def _read_journal(path: Path) -> optuna.Study:
     path.parent.mkdir(exist_ok=True)
     with path.open("ab+") as file:
         file.seek(0)
@@ -67,7 +80,7 @@ class Optimiser:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._space, self._sampler, self._seed = space, sampler, seed
         self._planned = [space.start, *(space.grid(seed) if sampler == "grid" else ())]
-        self.journal = _open_journal(journal)
+        self.journal = _open_journal(journal, space)
         self._earlier = self.journal.get_trials(deepcopy=False)
         self._study = _study_in_memory()
         self._places: dict[int, int] = {}  # by the number of each running trial: its number in the study
@@ -95,8 +108,7 @@ class Optimiser:
         if earlier is None and number >= len(self._planned):
             with (
                 warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning),
-                # To do without SciPy, Optuna has this function in plain Python, where it takes most of TPE's time.
-                patch("optuna.samplers._tpe._truncnorm._log_ndtr", log_ndtr, create=True),
+                fast_tpe(),
             ):
                 self._study.sampler = self._seeded_sampler(number)
                 return self._study.ask(distributions).params

@@ -3,59 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
-from ...sim.documents import KeyedError, Model
 from ...sim.errors import InputError, unknown
-from ...sim.numerals import PLAIN_NUMBERS, has_thousands_point, thousands_fault
-from ..spec import Spec
+from ..specs.dimension import Dimension
+from ..specs.source import GivenSpec
 from .objective import SCENARIO_PREFIX, Objective
 
 MAX_GRID = 100_000
 
 Distribution: TypeAlias = CategoricalDistribution | FloatDistribution | IntDistribution
-
-
-class Dimension(Model):
-    low: float | None = None
-    high: float | None = None
-    step: float | None = Field(default=None, gt=0)
-    log: bool = False
-    choices: list[Any] | None = Field(default=None, min_length=1, max_length=1000)
-    _doubtful: str | None = None  # a number such as 3.000, which only a float parameter may have
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _keep_doubtful(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        dimension = validate(values)
-        if isinstance(values, Mapping):
-            dimension._doubtful = next(filter(has_thousands_point, values.values()), None)
-        return dimension
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.choices is not None:
-            if self.model_fields_set != {"choices"}:
-                raise KeyedError("give either a list of choices or a range.")
-        elif self.low is None or self.high is None:
-            raise KeyedError("give a list of choices, or both `low` and `high`.")
-        elif self.low > self.high:
-            hint = f" {PLAIN_NUMBERS}" if self._doubtful else ""
-            raise KeyedError(f"{self.low:g} is above high, {self.high:g}.{hint}", "low")
-        elif self.log and (self.low <= 0 or self.step):
-            raise KeyedError("a logarithmic range needs `low` above 0, and no `step`.", "log")
-        return self
-
-
-def _as_dimension(value: Any) -> Any:
-    return value if isinstance(value, Mapping) else {"choices": value if isinstance(value, list | tuple) else [value]}
-
-
-WrittenDimension = Annotated[Dimension, BeforeValidator(_as_dimension)]
 
 
 @dataclass(frozen=True)
@@ -79,10 +39,10 @@ class Space:
         return [point for point in points if point != self.start]
 
 
-def build_space(source: Spec, objective: Objective, given: Mapping[str, Dimension] | None) -> Space:
+def build_space(source: GivenSpec, objective: Objective, given: Mapping[str, Dimension] | None) -> Space:
     dimensions = given or declared_dimensions(objective)
     if not dimensions:
-        raise source.document.error(f"{objective.player.agent} has no parameter left to search.", "space")
+        raise source.error(f"{objective.player.agent} has no parameter left to search.", "space")
     distributions, start = {}, {}
     for name, dimension in dimensions.items():
         with source.blaming("space", name):
@@ -109,7 +69,7 @@ def _typed(objective: Objective, name: str, *value: Any) -> Any:
     candidate = objective.candidate("", {name: value[0]} if value else {})
     values = candidate.entrant.player.parameters.model_dump()
     if name.startswith(SCENARIO_PREFIX):
-        scenario = candidate.venues[0].scenario
+        scenario = candidate.scenarios[0].definition
         values = {SCENARIO_PREFIX + key: known for key, known in scenario.overridable().items()}
         if (present := scenario.value_of(name.removeprefix(SCENARIO_PREFIX))) is not None:
             return present
@@ -124,8 +84,8 @@ def _distribution(objective: Objective, name: str, dimension: Dimension) -> Dist
         return CategoricalDistribution([*dict.fromkeys(_typed(objective, name, value) for value in dimension.choices)])
     if type(present) not in (int, float):
         raise InputError("this is not a number, so give a list of choices.")
-    if dimension._doubtful and isinstance(present, int):
-        raise InputError(thousands_fault(dimension._doubtful))
+    if isinstance(present, int):
+        dimension.check_whole_numbers()
     low, high = _typed(objective, name, dimension.low), _typed(objective, name, dimension.high)
     if dimension.step and not math.isclose(steps := (high - low) / dimension.step, round(steps)):
         raise InputError(f"steps of {dimension.step:g} do not lead from {low:g} to {high:g}.")

@@ -13,7 +13,7 @@ from typing import Any
 from optuna.trial import TrialState
 
 from ...sim.errors import InputError
-from ..schedule import Schedule
+from ..play.schedule import Schedule
 from ..stats.intervals import mean_of
 from ..stats.tally import Floats
 from .objective import Candidate, Objective
@@ -40,40 +40,41 @@ class Search:
         self, schedule: Schedule, objective: Objective, optimiser: Optimiser, pairs: int, in_flight: int, prune: bool
     ) -> None:
         self._schedule, self._objective, self._optimiser, self._in_flight = schedule, objective, optimiser, in_flight
-        early = {pairs // look for look in _LOOKS if pairs // look * len(objective.venues) >= _FEWEST_SAMPLES}
+        early = {pairs // look for look in _LOOKS if pairs // look * len(objective.scenarios) >= _FEWEST_SAMPLES}
         self._looks = sorted({pairs} | {look for look in early if prune and look > 1})
         self._flying: deque[Trial] = deque()
-        self._asked = 0
+        self._told: list[Trial] = []
+        self._asked = self._reported = 0
         self._best: Trial | None = None
         self._rival_samples = lru_cache(maxsize=in_flight + 1)(self._samples)
 
     def run(self, trials: int, report: Callable[[Trial], object]) -> list[Trial]:
         """All the trials, in order. Each is given to `report` some time after it is told."""
-        told: list[Trial] = []
-        reported = 0
-
-        def chore() -> bool:
-            """One step at a time, so that the workers are fed in between, and first what gives them work."""
-            nonlocal reported
-            if len(told) - reported < self._in_flight:
-                if len(self._flying) < self._in_flight and self._asked < trials:
-                    self._flying.append(self._ask())
-                    return True
-                if self._flying and self._flying[0].state != TrialState.RUNNING:
-                    told.append(self._tell(self._flying.popleft()))
-                    return True
-            if reported == len(told):
-                return False
-            report(told[reported])
-            reported += 1
-            return True
-
-        for part in self._schedule.play(chore):
-            played = {span.series.first for span in part.spans}
-            for trial in self._flying:
-                if trial.candidate and trial.candidate.entrant.label in played:
+        while self._reported < trials:
+            has_worked = self._take_turn(trials, report)
+            played = {span.series.first for batch in self._schedule.step(wait=not has_worked) for span in batch.spans}
+            for trial in self._flying if played or self._schedule.withdrawn else ():
+                if trial.candidate and (trial.candidate.entrant.label in played or self._is_withdrawn(trial)):
                     self._advance(trial)
-        return told
+        self._schedule.rest()
+        return self._told
+
+    def _take_turn(self, trials: int, report: Callable[[Trial], object]) -> bool:
+        """Do one thing, so that the workers are fed in between. What gives them work comes first. False if idle."""
+        unreported = len(self._told) - self._reported
+        if unreported < self._in_flight and len(self._flying) < self._in_flight and self._asked < trials:
+            self._flying.append(self._ask())
+        elif unreported < self._in_flight and self._flying and self._flying[0].state != TrialState.RUNNING:
+            self._told.append(self._tell(self._flying.popleft()))
+        elif unreported:
+            report(self._told[self._reported])
+            self._reported += 1
+        else:
+            return False
+        return True
+
+    def _is_withdrawn(self, trial: Trial) -> bool:
+        return bool(trial.candidate and self._objective.is_withdrawn(self._schedule, trial.candidate))
 
     def _tell(self, trial: Trial) -> Trial:
         self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
@@ -98,6 +99,8 @@ class Search:
         while trial.candidate and trial.state == TrialState.RUNNING:
             fixtures = self._objective.fixtures(trial.candidate, PURPOSE)
             if any(self._schedule.log.gaps(fixture.series, range(trial.pairs)) for fixture in fixtures):
+                if self._is_withdrawn(trial):
+                    trial.state, trial.value = TrialState.FAIL, None
                 return
             if trial.pairs:
                 self._judge(trial)
@@ -108,7 +111,7 @@ class Search:
 
     def _judge(self, trial: Trial) -> None:
         assert trial.candidate
-        # A forfeit has a margin of zero, which would outrank an honest loss.
+        # Values under which the agent fails are not worth having, however well it plays in the other matches.
         if self._objective.forfeits(self._schedule.log, trial.candidate, PURPOSE, trial.pairs):
             trial.state, trial.value = TrialState.FAIL, None
             return

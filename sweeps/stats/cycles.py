@@ -16,7 +16,7 @@ def significant_cycles(tally: Tally) -> list[list[int]]:
     """The shortest cycles whose every win is significant, at 5% over all pairings together (Bonferroni)."""
     pairings = np.count_nonzero(tally.games) / 2
     lead = tally.points - tally.games / 2
-    beats = lead > -ndtri(0.025 / pairings) * np.sqrt(tally.pairing_variance + np.maximum(tally.copies, 1) ** 2)
+    beats = lead > -ndtri(0.025 / pairings) * np.sqrt(tally.pairing_variance + np.maximum(tally.repeated_pairs, 1) ** 2)
     steps, previous = shortest_path(csr_array(beats), unweighted=True, return_predecessors=True)
     closing = [(steps[loser, winner], winner, loser) for winner, loser in np.argwhere(beats & np.isfinite(steps.T))]
     cycles: list[list[int]] = []

@@ -73,14 +73,14 @@ def mean_of(samples: Floats, unseen_step: float = 0) -> Estimate:
     return mean_interval(float(samples.mean()), variance, samples.size - len(np.atleast_2d(samples)))
 
 
-def score_of(samples: Floats, copies: float = 1) -> Estimate:
-    """From each seed's mean score, shaped [seed] or [scenario, seed]. `copies` seeds tell no more than one."""
+def score_of(samples: Floats, repeats: float = 1) -> Estimate:
+    """From each seed's mean score, shaped [seed] or [scenario, seed]. `repeats` seeds tell no more than one."""
     games = 2 * samples.size
-    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2, copies**2)
+    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2, repeats**2)
 
 
-def score_change(differences: Floats, copies: float = 1) -> Estimate:
+def score_change(differences: Floats, repeats: float = 1) -> Estimate:
     """From each seed's difference of two scores. It is a score stretched over -1 to 1, and its interval stays there."""
-    share = score_of((differences + 1) / 2, copies)
+    share = score_of((differences + 1) / 2, repeats)
     assert share.low is not None and share.high is not None
     return Estimate(float(differences.mean()), 2 * share.low - 1, 2 * share.high - 1)

@@ -68,6 +68,7 @@ class Leaderboard(BaseModel):
     pairings: list[Pairing]
     cycles: list[list[str]]  # each beats the next, and the last beats the first
     notes: list[str]
+    withdrawn: list[str] = []  # agents that always hang or end their process, and so have no rank
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def rank(agents: Sequence[str], tallies: Iterable[tuple[str, Tally]], known: Kno
     for scenario, tally in tallies:
         total = tally if total is None else total + tally
         by_scenario += [ScenarioScore(scenario=scenario, **row) for row in _performances(agents, tally, known).values()]
-        repeats += [f"{agents[a]} v {agents[b]} on {scenario}" for a, b in np.argwhere(np.triu(tally.copies))]
+        repeats += [f"{agents[a]} v {agents[b]} on {scenario}" for a, b in np.argwhere(np.triu(tally.repeated_pairs))]
     assert total is not None
     ratings = fit_ratings(total, prior, known.pairs)
     standings = _standings(_performances(agents, total, known), ratings)
@@ -118,7 +119,7 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
     games_by_side = tally.outcomes.sum(axis=(0, 2)), tally.outcomes.sum(axis=(0, 1))
     points_by_side = [points.sum(axis=1) for points in tally.points_by_side]
     margins = tally.margins.sum(axis=1) - tally.margins.sum(axis=0)
-    unseen_pairs = ((tally.games > 0) * np.maximum(tally.copies, 1) ** 2).sum(axis=1)
+    unseen_pairs = ((tally.games > 0) * np.maximum(tally.repeated_pairs, 1) ** 2).sum(axis=1)
     rows = {}
     for index in np.flatnonzero(games).tolist():
         row = {"agent": agents[index], "wins": wins[index], "draws": draws[index], "losses": losses[index]}
@@ -128,7 +129,7 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
             if games_by_side[side][index]:
                 row[f"score_side{side}"] = points_by_side[side][index] / games_by_side[side][index]
         if known.margins:
-            variance = 0 if tally.copies[index].any() else tally.margin_variance[index] / games[index] ** 2
+            variance = 0 if tally.repeated_pairs[index].any() else tally.margin_variance[index] / games[index] ** 2
             row |= _fields("margin", mean_interval(margins[index] / games[index], variance, tally.degrees_of_freedom))
         if known.forfeits:
             row["forfeits"] = tally.forfeits[index]
@@ -156,7 +157,9 @@ def _pairings(agents: Sequence[str], order: list[int], tally: Tally, known: Know
             wins=wins[a, b],
             draws=draws[a, b],
             losses=losses[a, b],
-            **_score(points[a, b], games[a, b], tally.pairing_variance[a, b], max(tally.copies[a, b], 1) ** 2, known),
+            **_score(
+                points[a, b], games[a, b], tally.pairing_variance[a, b], max(tally.repeated_pairs[a, b], 1) ** 2, known
+            ),
         )
         for place, a in enumerate(order)
         for b in order[place + 1 :]
@@ -174,9 +177,7 @@ def _notes(standings: list[Standing], cycles: list[list[str]], repeats: list[str
     if (groups := standings[-1].group) > 1:
         notes.append(f"The agents form {groups} groups that never met. Ratings compare only within a group.")
     for score, verb, bound in ((1, "won", "lower"), (0, "lost", "upper")):
-        if names := [
-            row.agent for row in standings if row.wins + row.draws / 2 == score * (row.wins + row.draws + row.losses)
-        ]:
+        if names := [row.agent for row in standings if not (row.draws or (row.losses if score else row.wins))]:
             notes.append(
                 f"Perfect score: {_some(names)} {verb} every match. Trust only the {bound} end of such a rating."
             )

@@ -32,9 +32,9 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
     share = 1 / np.maximum(met.sum(axis=1), 1)
     # One pair repeated n times weighs n pairs but tells no more than one, so its noise scales up. So does the prior,
     # where a pairing has nothing else.
-    copies = np.maximum(tally.copies, 1)
-    prior_copies = np.where(2 * tally.copies == tally.games, copies, 1)
-    draws = met * (share[:, None] + share) / 2 * prior_copies
+    repeats = np.maximum(tally.repeated_pairs, 1)
+    prior_repeats = np.where(2 * tally.repeated_pairs == tally.games, repeats, 1)
+    draws = met * (share[:, None] + share) / 2 * prior_repeats
     games, points = tally.games + prior * draws, tally.points + prior * draws / 2
     same_group = group[:, None] == group
     centring = same_group / same_group.sum(axis=1)
@@ -54,7 +54,7 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
     covariance = inverse
     if paired:
         # The sandwich estimate, with the same allowance for unseen pairs as `score_interval` makes.
-        unseen = met * 4 * chance * chance.T * copies**2 + draws * prior_copies
+        unseen = met * 4 * chance * chance.T * repeats**2 + draws * prior_repeats
         covariance = inverse @ (tally.covariance + laplacian(unseen)) @ inverse
     return Ratings(strength * ELO_PER_LOGIT, np.sqrt(np.diag(covariance)) * ELO_PER_LOGIT, group)
 

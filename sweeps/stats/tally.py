@@ -47,7 +47,7 @@ class Tally:
     pairing_variance: Floats  # of one agent's points against another
     margin_variance: Floats  # of each agent's total margin
     degrees_of_freedom: int
-    copies: Floats  # for a pairing whose every seed gave the same matches, the number of pairs; else 0
+    repeated_pairs: Floats  # for a pairing whose every seed gave the same matches, the number of pairs; else 0
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
@@ -74,7 +74,7 @@ def laplacian(weights: Floats) -> Floats:
     return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
 
-def _exact(values: Any) -> Floats:
+def exact(values: Any) -> Floats:
     """On a grid coarse enough that sums round nothing, and so do not depend on how the matches were batched."""
     return np.asarray(np.rint(values * _GRAIN) / _GRAIN)
 
@@ -125,7 +125,7 @@ class _Cells:
     @staticmethod
     def _measures(block: Matches) -> list[Floats]:
         nothing = np.zeros(len(block.score))
-        margin = nothing if block.margin is None else _exact(block.margin)
+        margin = nothing if block.margin is None else exact(block.margin)
         return [block.score, margin, nothing if block.ticks is None else block.ticks]
 
     def count(self, block: Matches) -> None:
@@ -143,7 +143,7 @@ class _Cells:
         games = self.games[cell]
         unbias = np.sqrt(games / np.maximum(games - 1, 1))
         score, margin, ticks = (
-            _exact((values - totals[cell] / games) * unbias)
+            (values - totals[cell] / games) * unbias
             for values, totals in zip(self._measures(block), self.totals, strict=True)
         )
         differs = (score != 0) | (margin != 0) | (ticks != 0) | (block.ticks is None)
@@ -155,7 +155,7 @@ class _Cells:
             pairing = np.where(swapped, block.agent1 * self.agents + block.agent0, cell)
             keys, pair_of_row = np.unique(block.pair * self.agents**2 + pairing, return_inverse=True)
             pair_totals = np.bincount(pair_of_row, np.where(swapped, -score, score))
-            self.pairing_variance += np.bincount(keys % self.agents**2, _exact(pair_totals**2), self.agents**2)
+            self.pairing_variance += np.bincount(keys % self.agents**2, pair_totals**2, self.agents**2)
         return score, margin
 
     def finish(self, covariance: Floats, margin_variance: Floats) -> Tally:
@@ -169,5 +169,5 @@ class _Cells:
             pairing_variance=self.both_ways(self.pairing_variance),
             margin_variance=margin_variance,
             degrees_of_freedom=max(int(self.games.max()) - 1, 0),
-            copies=np.where((self.both_ways(self.variety) == 0) & (pairs > 1), pairs, 0.0),
+            repeated_pairs=np.where((self.both_ways(self.variety) == 0) & (pairs > 1), pairs, 0.0),
         )

@@ -8,11 +8,12 @@ from queue import Empty, SimpleQueue
 from types import SimpleNamespace
 from unittest.mock import Mock, patch
 
+import pytest
 import ray
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.cluster import CPU, Backlog, Feed, Pool, crew, pool, shift
+from tiltyard.cluster import CPU, Backlog, ClusterError, Pool, actors, dispatcher, pool
 
 DECLARED_DEAD_AFTER = 60
 
@@ -24,12 +25,13 @@ class Node:
     joins: float = 0
     cut_off: float = float("inf")
     fault: str | None = None
+    lacks_packages: bool = False
 
 
 @dataclass(eq=False)
 class Handle:
     cluster: "Cluster"
-    avoids: str
+    selector: str
     node: Node | None = None
     busy_since: float = 0
     calls: list = field(default_factory=list)
@@ -45,11 +47,14 @@ class Handle:
             self.die()
         return SimpleNamespace(future=lambda: future)
 
-    def die(self):
+    def accepts(self, node):
+        return node.name not in self.selector if self.selector[:1] in ("", "!") else node.name == self.selector
+
+    def die(self, error=ray.exceptions.RayActorError):
         if self in self.cluster.actors:
             self.cluster.actors.remove(self)
         while self.calls:
-            self.calls.pop(0)[1].set_exception(ray.exceptions.RayActorError())
+            self.calls.pop(0)[1].set_exception(error())
 
     def work(self):
         while self.calls and self.cluster.now >= self.busy_since + getattr(self.calls[0][0], "seconds", 0):
@@ -77,10 +82,12 @@ class Cluster:
             self.actors[int(self.kills.pop(0)) % len(self.actors)].die()
         for actor in [*self.actors]:
             for node in self.alive():
-                if not actor.node and node.name not in actor.avoids and self._has_room(node):
+                if not actor.node and actor.accepts(node) and self._has_room(node):
                     actor.node = node
             if actor.node and actor.node not in self.alive():
                 actor.die()
+            elif actor.node and actor.node.lacks_packages:
+                actor.die(lambda: ray.exceptions.RuntimeEnvSetupError("pip has failed"))
             elif actor.node and self.now < actor.node.cut_off:
                 actor.work()
         placed = sum(bool(actor.node) for actor in self.actors)
@@ -93,13 +100,14 @@ class Cluster:
         """For each result, its task, node and time."""
         left = list(tasks)
         with self._in_place_of_ray(), Pool("made-up", workers) as made_up:
-            feed = Feed(
-                CPU,
-                lambda: left.pop(0) if left else None,
-                backlog=lambda: Backlog(len(left), sum(task.seconds for task in left)),
-            )
-            results = made_up.serve([feed])
-            done = [(task, node, self.now) for task, node in results]
+            done = []
+            while left or made_up.running:
+                made_up.use([CPU])
+                made_up.prepare(CPU, int, Backlog(len(left), sum(task.seconds for task in left)))
+                while left and made_up.has_room(CPU):
+                    made_up.submit(CPU, left.pop(0))
+                if finished := made_up.collect():
+                    done.append((*finished, self.now))
         assert not self.actors
         return done
 
@@ -114,20 +122,24 @@ class Cluster:
                 return super().get()
 
         def options(label_selector):
-            cluster.actors.append(handle := Handle(cluster, str(label_selector)))
+            cluster.actors.append(handle := Handle(cluster, (label_selector or {}).get("ray.io/node-id", "")))
             return SimpleNamespace(remote=lambda: handle)
 
         def nodes():
-            return [{"Alive": True, "NodeID": node.name, "Resources": {"CPU": node.cpus}} for node in cluster.alive()]
+            names = ("NodeID", "NodeManagerHostname", "NodeManagerAddress")
+            return [
+                {"Alive": True, "Resources": {"CPU": node.cpus}, **dict.fromkeys(names, node.name)}
+                for node in cluster.alive()
+            ]
 
         clock, public = SimpleNamespace(monotonic=lambda: cluster.now), Mock(is_set=bool)
         remote = lambda **_: lambda _: SimpleNamespace(options=options)  # noqa: E731
         with (
             patch.multiple(ray, remote=remote, nodes=nodes, kill=Handle.die, put=lambda value: value),
             patch.multiple(pool, connect=lambda *_: nullcontext(), SimpleQueue=Answers, time=clock, is_private=public),
-            patch.multiple(crew, time=clock, is_private=public, worker=Mock()),
+            patch.multiple(actors, time=clock, is_private=public, worker=Mock()),
             patch.object(ray.cloudpickle, "register_pickle_by_value"),
-            patch.object(shift, "time", clock),
+            patch.object(dispatcher, "time", clock),
         ):
             yield
 
@@ -142,7 +154,9 @@ moments = st.floats(0, 60)
 @settings(max_examples=60)
 @given(
     lengths=st.lists(st.sampled_from([0, 0.5, 2, 20]), max_size=60),
-    others=st.lists(st.tuples(st.integers(1, 3), moments, moments, st.sampled_from([None, "unfit"])), max_size=2),
+    others=st.lists(
+        st.tuples(st.integers(1, 3), moments, moments, st.sampled_from([None, "unfit"]), st.booleans()), max_size=2
+    ),
     kills=st.lists(moments, max_size=2),
     workers=st.none() | st.integers(1, 5),
 )
@@ -151,14 +165,14 @@ def test_each_task_gives_one_result_whatever_is_lost(lengths, others, kills, wor
     cluster, work = Cluster(nodes, kills), [Task(seconds) for seconds in lengths]
     done = cluster.run(work, workers)
     assert sorted(id(task) for task, _, _ in done) == sorted(map(id, work))
-    assert not {node for _, node, _ in done} & {node.name for node in nodes if node.fault}
+    assert not {node for _, node, _ in done} & {node.name for node in nodes if node.fault or node.lacks_packages}
     assert all(placed + pending <= (workers or 100) for _, placed, pending in cluster.history)
 
 
 def test_the_idle_actors_of_lost_nodes_do_not_count_against_a_task():
     nodes = [Node("lost", 8, cut_off=5), *(Node(f"also{number}", 1, cut_off=5) for number in range(6))]
     cluster = Cluster([*nodes, Node("sound", 1, joins=70)])
-    with patch.object(crew, "IDLE_SECONDS", 1000):
+    with patch.object(actors, "IDLE_SECONDS", 1000):
         assert len(cluster.run([Task(200), *tasks(13, 1)])) == 14
 
 
@@ -190,3 +204,15 @@ def test_the_work_of_a_silent_node_is_done_long_before_ray_gives_it_up():
     finished = {task: when for task, _, when in done}
     sent_before_the_cut = work[: 6 * (10 // 2 + 1)]
     assert 15 < max(finished[task] for task in sent_before_the_cut) < 10 + 15
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_node_that_cannot_set_up_the_runtime_env_costs_nothing(workers):
+    nodes = [Node("bad", 8, lacks_packages=True), Node("late", 3, joins=5, lacks_packages=True), Node("sound", 2)]
+    assert [node for _, node, _ in Cluster(nodes).run(tasks(40, 1), workers)] == ["sound"] * 40
+
+
+def test_a_runtime_env_that_no_node_can_set_up_fails_with_the_cause():
+    nodes = [Node(name, 4, lacks_packages=True) for name in ("one", "other")]
+    with pytest.raises(ClusterError, match=r"no node is left.*one \(one\) is refused.*pip has failed"):
+        Cluster(nodes).run(tasks(5, 1))

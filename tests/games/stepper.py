@@ -7,7 +7,7 @@ class Stepper:
     """A match that a test plays one decision at a time."""
 
     def __init__(self, game, scenario, seed):
-        self.rules, self.world, self.seed = game.rules, game.table(scenario).world, seed
+        self.rules, self.world, self.seed = game.rules, game.runner(scenario).world, seed
         self.state, self.scratch = new_record(game.rules.STATE), new_record(game.rules.SCRATCH)
         self.orders = np.zeros(2, game.rules.ORDERS).view(np.recarray)
         self.rules.begin(self.state, self.world, self.orders, self.scratch, seed)

@@ -8,9 +8,8 @@ import pytest
 from games.stepper import Stepper
 from signatures import signature, signature_file
 
-from tiltyard.agents.agent import agents_of, player
+from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.dice import agent_key, match_seeds, seed_stream
-from tiltyard.sim.game import GAMES, load_game
 from tiltyard.sim.match import RESULT, new_record
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
@@ -31,10 +30,10 @@ def test_results_match_the_stored_signature(name):
 def test_a_match_depends_on_its_seed_and_not_on_the_matches_before_it(name):
     game = load_game(name)
     scenario = game.default_scenarios[0]
-    for agent in agents_of(name):
-        seats = player(name, agent).seat(), player(name, game.default_agents[0]).seat()
-        forwards = game.table(scenario).play(*seats, seeds(3))
-        backwards = game.table(scenario).play(*seats, seeds(3)[::-1].copy())
+    for agent in load_game(name).agents:
+        bound_agents = player(name, agent).bind(), player(name, game.default_agents[0]).bind()
+        forwards = game.runner(scenario).play(*bound_agents, seeds(3))
+        backwards = game.runner(scenario).play(*bound_agents, seeds(3)[::-1].copy())
         assert forwards.tolist() == backwards.tolist()[::-1], agent
 
 
@@ -54,14 +53,14 @@ def test_invariants_hold_under_random_orders(name):
 
 def test_agents_give_legal_orders_and_change_nothing_else(name):
     game = load_game(name)
-    for agent in agents_of(name):
+    for agent in load_game(name).agents:
         match = Stepper(game, game.default_scenarios[0], seeds(1)[0])
-        seats = player(name, agent).seat(), player(name, agent).seat()
+        bound_agents = player(name, agent).bind(), player(name, agent).bind()
         for side in match.decisions(400):
-            seat, key, state = seats[side], agent_key(match.seed, side), match.shown(side)
-            before = [part.tobytes() for part in (state, match.world, seat.params)]
-            seat.decide(state, match.world, match.orders[side], side, key, seat.params, seat.data, seat.memory)
-            assert before == [part.tobytes() for part in (state, match.world, seat.params)], agent
+            bound, key, state = bound_agents[side], agent_key(match.seed, side), match.shown(side)
+            before = [part.tobytes() for part in (state, match.world, bound.params)]
+            bound.decide(state, match.world, match.orders[side], side, key, bound.params, bound.data, bound.memory)
+            assert before == [part.tobytes() for part in (state, match.world, bound.params)], agent
 
 
 def test_no_side_has_an_edge_in_mirrored_self_play(name):
@@ -69,8 +68,8 @@ def test_no_side_has_an_edge_in_mirrored_self_play(name):
     if not particulars(name).MIRRORED:
         pytest.skip("the sides do not act at once")
     for scenario, agent, matches in particulars(name).MIRRORED:
-        seats = player(name, agent).seat(), player(name, agent).seat()
-        results = game.table(scenario).play(*seats, seeds(matches, scenario))
+        bound_agents = player(name, agent).bind(), player(name, agent).bind()
+        results = game.runner(scenario).play(*bound_agents, seeds(matches, scenario))
         for edge in (results["score"] - 0.5, results["margin"]):
             assert abs(edge.mean()) <= 3.5 * edge.std() / np.sqrt(matches), (scenario, agent)
         assert results["margin"].std() > 0

@@ -13,9 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT
 
-from tiltyard.agents.agent import agents_of, player
-from tiltyard.agents.gpu import gpu_table
-from tiltyard.sim.game import load_game
+from tiltyard.agents.agent import load_game, player
+from tiltyard.agents.gpu import gpu_runner
 from tiltyard.sim.gpu.threads import Threads, upload
 from tiltyard.sim.kernel import cache_folder, glue
 
@@ -24,19 +23,19 @@ SEEDS = st.lists(st.integers(0, 2**63 - 1), min_size=1, max_size=2)
 
 
 def covered(game):
-    return [agent.name for agent in agents_of(game).values() if agent.gpu]
+    return [agent.name for agent in load_game(game).agents.values() if agent.gpu]
 
 
 def assert_same_matches(game, scenario, series):
-    seated = [(first.seat(), second.seat(), np.array(seeds, np.int64)) for first, second, seeds in series]
-    on_gpu = gpu_table(game, load_game(game).load_scenario(scenario)).play(seated)
-    table = load_game(game).table(scenario)
-    assert [results.tolist() for results in on_gpu] == [table.play(*one).tolist() for one in seated]
+    seated = [(first.bind(), second.bind(), np.array(seeds, np.int64)) for first, second, seeds in series]
+    on_gpu = gpu_runner(game, load_game(game).load_scenario(scenario)).play(seated)
+    runner = load_game(game).runner(scenario)
+    assert [results.tolist() for results in on_gpu] == [runner.play(*one).tolist() for one in seated]
 
 
 def players(game):
     def varied(name):
-        kind = agents_of(game)[name].parameters
+        kind = load_game(game).agents[name].parameters
 
         def values(key):
             numbers = st.integers if kind.kind(key) is int else st.floats
@@ -77,9 +76,12 @@ def test_any_battle(marines, sheep, one):
 @pytest.mark.parametrize(("game", "most_bytes"), [("skirmish", 6_000), ("battle", 20_000)])
 def test_a_thread_needs_little_local_memory_and_no_constant_memory(game, most_bytes):
     """The driver sets a thread's local memory aside for every thread that the GPU can hold: 270,000 on an H100."""
-    seat = player(game, "attack-nearest").seat()
-    table = gpu_table(game, load_game(game).load_scenario(load_game(game).default_scenarios[0]))
-    assert [len(results) for results in table.play([(seat, seat, np.arange(1)), (seat, seat, np.arange(0))])] == [1, 0]
+    bound = player(game, "attack-nearest").bind()
+    runner = gpu_runner(game, load_game(game).load_scenario(load_game(game).default_scenarios[0]))
+    assert [len(results) for results in runner.play([(bound, bound, np.arange(1)), (bound, bound, np.arange(0))])] == [
+        1,
+        0,
+    ]
     ptx = driver.ptx_of(driver.launches[-1])
     assert most_bytes / 2 < sum(map(int, re.findall(r"__local_depot\d+\[(\d+)\]", ptx))) < most_bytes
     assert ".const" not in ptx

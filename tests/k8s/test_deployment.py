@@ -17,7 +17,7 @@ from k8s.manifests import cluster_of, manual_blocks, submitter_of
 from k8s.ray_cluster import RayCluster
 from support import match_log, mlflow_runs, wait_until
 
-from tiltyard.sweeps.tracking import open_client
+from tiltyard.sweeps.tracking.client import open_client
 
 MLFLOW, DASHBOARD = "http://127.0.0.1:5000", "http://127.0.0.1:8265"
 PASSWORD = f"{secrets.token_hex()} /@:'$"  # nothing in it may need quoting

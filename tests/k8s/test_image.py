@@ -5,23 +5,22 @@ from importlib.metadata import version
 
 from k8s.image import instructions
 
-from tiltyard.sim.game import GAMES
+from tiltyard.agents.agent import GAMES
 
 # A real match for each agent on each of its game's usual scenarios, by the code that a worker runs.
 PLAY_EVERYTHING = """
-from tiltyard.agents.agent import agents_of
-from tiltyard.sim.game import GAMES, load_game
-from tiltyard.sweeps.batch import Batch, Fixture
-from tiltyard.sweeps.guard import Referee
-from tiltyard.sweeps.spec import Spec
+from tiltyard.agents.agent import GAMES, load_game
+from tiltyard.sweeps.play.batch import play_pairs
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.entrants import entrant
+from tiltyard.sweeps.play.fixture import Fixture, named_scenario
 
 for game in map(load_game, GAMES):
-    spec = Spec(None)
-    entrants = spec.entrants(game, "agents", list(agents_of(game.name)))
-    venues = spec.venues(game, None)
-    for venue, entrant in [*((venue, entrants[0]) for venue in venues), *((venues[0], each) for each in entrants)]:
-        fixture = Fixture(venue, entrant, entrants[0] if game.players == 2 else None, 0, "test", swap_sides=False)
-        fixture.play(fixture.seeds(range(1)), Referee(60))
+    entrants = [entrant(game.name, name) for name in game.agents]
+    scenarios = [named_scenario(game, name) for name in game.default_scenarios]
+    for scenario, first in [*((one, entrants[0]) for one in scenarios), *((scenarios[0], one) for one in entrants)]:
+        fixture = Fixture(scenario, first, entrants[0] if game.players == 2 else None, 0, "test", swap_sides=False)
+        play_pairs(CompiledEngine(60), fixture, fixture.seeds(range(1)))
     print(game.name)
 """
 ROLL_DICE = "from tiltyard.sim.dice import agent_key; agent_key(1, 0)"

@@ -11,7 +11,7 @@ from nodes.machines import LAPTOP, TILTYARD, Command, Machine, answers, make_swi
 from support import wait_until
 
 from tiltyard.sim.kernel import cache_root
-from tiltyard.sweeps.tracking import OFFLINE
+from tiltyard.sweeps.tracking.client import OFFLINE
 
 MLFLOW = f"http://{LAPTOP}:5000"
 
@@ -65,7 +65,7 @@ class Cluster:
             self.nodes.pop().kill()
 
     def kill_drivers(self):
-        for driver in self.head.processes("tiltyard.sweeps.remote run"):
+        for driver in self.head.processes("tiltyard.sweeps.cli.head run"):
             driver.kill()
 
     def contacted(self):

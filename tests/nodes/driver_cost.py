@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from bisect import bisect_left
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,15 +21,18 @@ from unittest.mock import patch
 import numpy as np
 import ray
 
+from tiltyard.agents.agent import load_game
 from tiltyard.cluster import connect
-from tiltyard.sim.game import load_game
-from tiltyard.sweeps.batch import Batch, Played, WarmUp, cast_of
-from tiltyard.sweeps.guard import Referee
-from tiltyard.sweeps.job import start_job
-from tiltyard.sweeps.parts import Encoded, Rows, Span
-from tiltyard.sweeps.round_robin import RoundRobin
-from tiltyard.sweeps.spec import Entrant, entrant, venue
-from tiltyard.sweeps.stats.tally import Matches, tally
+from tiltyard.sweeps.jobs.launch import start_job
+from tiltyard.sweeps.jobs.reader import SpecReader
+from tiltyard.sweeps.jobs.tournament import JOB
+from tiltyard.sweeps.play.batch import Batch, Played, play_pairs
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.entrants import entrant
+from tiltyard.sweeps.play.fixture import Entrant, metadata_of, named_scenario
+from tiltyard.sweeps.ratings.round_robin import RoundRobin
+from tiltyard.sweeps.specs.settings import Settings
+from tiltyard.sweeps.store.parts import Encoded, Rows
 
 CASES = {
     "scripts": ("skirmish", "7v7", "attack-nearest"),
@@ -42,25 +44,21 @@ BUSY = 0.9
 
 
 class StandIn:
-    def __init__(self, series, sample, pace):
+    def __init__(self, fixture, sample, pace):
         self._pace, self._free_at, self._batches, random = pace, {}, 0, np.random.default_rng(0)
         self._sizes = sorted({round(1.2**power) for power in range(65)})
-        pack = Batch([], 0, Referee(0), "", may_share_part=True).pack
-        self._parts = [
-            pack(
-                Rows([Span(series, range(pairs))], random.integers(2**63, size=pairs), random.choice(sample, 2 * pairs))
-            )
-            for pairs in self._sizes
-        ]
+        self._parts = []
+        for pairs in self._sizes:
+            seeds, results = random.integers(2**63, size=pairs), random.choice(sample, 2 * pairs)
+            batch = Batch([(fixture, range(pairs))], 0, None, may_share_part=True, wants_sums=True)
+            self._parts.append(batch.hand_back([pairs], seeds, results, {})[1:])
 
     async def greet(self):
         return ray.get_runtime_context().get_node_id(), "node", None
 
     async def run(self, worker, task, sent):
-        if isinstance(task, WarmUp) or task is int:
-            return None
         if not isinstance(task, Batch):
-            return some_tally()
+            return None
         room, played = max(int(task.seconds * self._pace), 1), []
         for _, pairs in task.work:
             if sum(played) < room:
@@ -69,30 +67,26 @@ class StandIn:
         # A real worker would not have queued behind the others' calls. All nodes here read one clock.
         self._free_at[worker] = end = max(self._free_at.get(worker, 0), sent) + seconds
         self._batches += 1
-        spans, large = task.spans(played), self._parts[bisect_left(self._sizes, sum(played))]
+        spans, (large, (sums,)) = task.spans(played), self._parts[bisect_left(self._sizes, sum(played))]
+        # As large as real ones, but they do not tell of the pairs that they are counted as.
+        all_sums = [sums._replace(lead=sums.lead[:pairs], margin=sums.margin[:pairs]) for pairs in played]
         if isinstance(large, Encoded):
             rows = Encoded(spans, large.parquet)
         else:
-            cast = cast_of([fixture for fixture, _ in task.work[: len(played)]])
+            cast = metadata_of([fixture for fixture, _ in task.work[: len(played)]])
             rows = Rows(spans, large.seeds[: sum(played)], large.results[: 2 * sum(played)], {}, cast)
         await asyncio.sleep(end - time.monotonic())
-        return Played(played, rows, seconds, Counter())
+        return Played(played, rows, all_sums, seconds)
 
     async def batches(self):
         return self._batches
-
-
-def some_tally():
-    """A worker's count. The stand-in's large parts do not hold the pairs that they are stored as."""
-    seats = np.array([*itertools.permutations(range(len(LABELS)), 2)]).T
-    return tally(lambda _: [Matches(*seats, np.ones(seats.shape[1]))], len(LABELS), 1)
 
 
 def measure_pace(fixture):
     """Pairs a CPU-second, and some results."""
     for pairs in (2**power for power in itertools.count()):
         start = time.process_time()
-        results, _ = fixture.play(fixture.seeds(range(pairs)), Referee(math.inf))
+        results, _ = play_pairs(CompiledEngine(10), fixture, fixture.seeds(range(pairs)))
         if (seconds := time.process_time() - start) > 0.3 and pairs > 1:
             return pairs / seconds, results
     raise AssertionError
@@ -138,7 +132,7 @@ class Meter:
 
 def measure(case, workers, seconds):
     game, scenario, agent = CASES[case]
-    player, place = entrant(game, agent).player, venue(load_game(game), scenario)
+    player, place = entrant(game, agent).player, named_scenario(load_game(game), scenario)
     contest = RoundRobin([Entrant(label, player) for label in LABELS], [place], 1, 0)
     fixtures = [*contest.fixtures(place)]
     pace, sample = measure_pace(fixtures[0])
@@ -148,12 +142,12 @@ def measure(case, workers, seconds):
         # For some seconds Ray still takes an earlier test's node for alive, and would put the stand-in there.
         while ray.cluster_resources()["CPU"] > 1:
             time.sleep(0.1)
-        actor = ray.remote(num_cpus=1, max_concurrency=4 * workers)(StandIn).remote(fixtures[0].series, sample, pace)
+        actor = ray.remote(num_cpus=1, max_concurrency=4 * workers)(StandIn).remote(fixtures[0], sample, pace)
         ray.get(actor.greet.remote())
-        options = {"home": home, "workers": workers, "address": "auto"}
-        with standing_in(actor, workers), patch("os.fsync", meter.fsync), start_job("tournament", {}, options) as job:
-            schedule, play_all, readings = job.schedule, job.schedule.play_all, [meter.read()]
-            schedule.play_all = lambda **errands: (play_all(**errands), readings.append(meter.read()))
+        settings, reader = Settings.read(home=home, workers=workers, address="auto"), SpecReader(JOB.spec, None)
+        with standing_in(actor, workers), patch("os.fsync", meter.fsync), start_job(JOB, {}, reader, settings) as job:
+            schedule, rest, readings = job.schedule, job.schedule.rest, [meter.read()]
+            schedule.rest = lambda: (rest(), readings.append(meter.read()))
             contest.play(schedule)
             schedule.log.forfeits()
             # Play, with the counting, is held to all threads on one core. What follows is the main thread's work.

@@ -10,7 +10,7 @@ from nodes.test_losses import SPECS
 from support import match_log, other_sources, wait_until
 
 from tiltyard import sweeps
-from tiltyard.sweeps.tracking import open_client
+from tiltyard.sweeps.tracking.client import open_client
 
 
 def test_a_job_outlives_the_laptop_and_is_stopped_fetched_and_resumed_from_it(cluster, mlflow, naps, home, tmp_path):

@@ -16,13 +16,12 @@ from tiltyard.sim.kernel import cache_folder
 PLAY = """
 import numpy as np
 from numba.core import event
-from tiltyard.agents.agent import agents_of, player
-from tiltyard.sim.game import load_game
+from tiltyard.agents.agent import load_game, player
 
 with event.install_recorder("numba:compile") as compiled:
-    for agent in agents_of("skirmish"):
-        seats = player("skirmish", agent).seat(), player("skirmish", "attack-move(period=9)").seat()
-        load_game("skirmish").table("random").play(*seats, np.arange(2))
+    for agent in load_game("skirmish").agents:
+        bound_agents = player("skirmish", agent).bind(), player("skirmish", "attack-move(period=9)").bind()
+        load_game("skirmish").runner("random").play(*bound_agents, np.arange(2))
 print(len(compiled.buffer))
 """
 

@@ -4,7 +4,8 @@ from scipy.special import expit
 from support import match_log
 
 from tiltyard import sweeps
-from tiltyard.sweeps.jobs.duel import DuelSpec, SequentialTest
+from tiltyard.sweeps.jobs.duel import SequentialTest
+from tiltyard.sweeps.specs.jobs import DuelSpec
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.sequential import log_likelihood_ratio, pentanomial_elo, thresholds
 

@@ -1,19 +1,20 @@
 import itertools
 import random
-from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from support import match_log
 
-from tiltyard.sim.game import load_game
+from tiltyard.agents.agent import load_game
 from tiltyard.sim.match import FORFEIT, RESULT
-from tiltyard.sweeps.batch import Fixture
-from tiltyard.sweeps.match_log import MatchLog
-from tiltyard.sweeps.parts import Cast, Part, Rows, Series, Span, encode, join
-from tiltyard.sweeps.schedule import Schedule
-from tiltyard.sweeps.spec import entrant, venue
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.entrants import entrant
+from tiltyard.sweeps.play.fixture import Fixture, named_scenario
+from tiltyard.sweeps.play.schedule import Schedule
+from tiltyard.sweeps.store.layout import PartMetadata, Series, Span
+from tiltyard.sweeps.store.match_log import MatchLog
+from tiltyard.sweeps.store.parts import Part, Rows, encode, join
 
 SERIES = Series("tournament", "7v7", "a", "b", 2)
 stretches = st.builds(lambda start, size: range(start, start + size), st.integers(0, 30), st.integers(1, 10))
@@ -31,38 +32,59 @@ def test_gaps_are_the_wanted_pairs_that_are_not_stored(tmp_path_factory, stored,
 def test_joined_rows_keep_their_forfeits_and_players(tmp_path):
     def forfeit_in_second_row(rival, reason):
         results = np.array([(1, 0, 9, 0), (0, 0, 0, FORFEIT)], RESULT)
-        cast = Cast("skirmish", {"a": "random", rival: f"{rival}.py:bot"}, {"7v7": "7v7"})
+        cast = PartMetadata("skirmish", {"a": "random", rival: f"{rival}.py:bot"}, {"7v7": "7v7"})
         return Rows([Span(SERIES._replace(second=rival), range(1))], np.array([5]), results, {1: reason}, cast)
 
     log = MatchLog(tmp_path)
     part = log.commit(encode(join([forfeit_in_second_row("b", "It hung."), forfeit_in_second_row("c", "It raised.")])))
     assert log.forfeits() == {("b", "It hung."): 1, ("c", "It raised."): 1}
-    assert part.cast.players == {"a": "random", "b": "b.py:bot", "c": "c.py:bot"}
+    assert part.metadata.players == {"a": "random", "b": "b.py:bot", "c": "c.py:bot"}
+
+
+class ShufflingPool:
+    """Keeps so many batches out, and finishes them in any order."""
+
+    would_start_ray = False
+
+    def __init__(self, workers):
+        self.size, self.finished, self._out, self._dice = workers, 0, [], random.Random(0)
+
+    running = property(lambda self: len(self._out))
+
+    def size_of(self, kind):
+        return self.size
+
+    def use(self, kinds):
+        return kinds
+
+    def prepare(self, *_):
+        pass
+
+    rest = prepare
+
+    def has_room(self, kind):
+        return self.running < self.size
+
+    def submit(self, kind, batch):
+        self._out.append(batch)
+
+    def collect(self, wait):
+        self.finished += 1
+        batch = self._out.pop(self._dice.randrange(self.running))
+        return batch, batch()
 
 
 def play_on(workers, folder):
-    """On a pool that keeps so many batches out, and finishes them in any order. Returns the number of batches."""
-    finished, dice = [], random.Random(0)
-
-    def serve(feeds, chore):
-        out = []
-        while True:
-            while len(out) < workers and (batch := feeds[0].next_task()):
-                out.append(batch)
-            if not out:
-                return
-            finished.append(batch := out.pop(dice.randrange(len(out))))
-            yield batch, batch()
-
-    pool = SimpleNamespace(serve=serve, size=workers, size_of=lambda _: workers)
-    schedule, place = Schedule(MatchLog(folder / "matches"), pool, 1, [], False), venue(load_game("skirmish"), "1v1")
+    """Returns the number of batches."""
+    pool, place = ShufflingPool(workers), named_scenario(load_game("skirmish"), "1v1")
+    schedule = Schedule(MatchLog(folder / "matches"), pool, CompiledEngine(1))
     for rival in ("focus-fire", "random"):
         schedule.add(
             Fixture(place, entrant("skirmish", "attack-nearest"), entrant("skirmish", rival), 0, "test"), range(500)
         )
     schedule.play_all()
     assert schedule.matches_left == 0
-    return len(finished)
+    return pool.finished
 
 
 def test_a_large_pools_small_batches_share_parts(tmp_path):

@@ -1,7 +1,6 @@
 import os
 import re
 import signal
-from collections import Counter
 from pathlib import Path
 from textwrap import dedent
 
@@ -11,12 +10,12 @@ import pytest
 from support import ROOT, all_ended, launched, match_log, wait_until
 
 from tiltyard import sweeps
-from tiltyard.sim.game import load_game
+from tiltyard.agents.agent import load_game
 from tiltyard.sim.kernel import cache_folder
 from tiltyard.sim.match import FORFEIT
-from tiltyard.sweeps.guard import UNPLAYED, Referee
-from tiltyard.sweeps.spec import entrant, venue
-from tiltyard.sweeps.tabletop import Matchup
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.entrants import entrant
+from tiltyard.sweeps.play.fixture import Matchup, named_scenario
 
 BOTS = ROOT / "tests" / "sweeps" / "bots"
 SEEDS = np.arange(5)
@@ -24,12 +23,12 @@ SEEDS = np.arange(5)
 
 def matchup(first, second="attack-nearest", scenario="7v7", game="skirmish"):
     return Matchup(
-        venue(load_game(game), scenario), tuple(entrant(game, name, BOTS).player for name in (first, second))
+        named_scenario(load_game(game), scenario), tuple(entrant(game, name, BOTS).player for name in (first, second))
     )
 
 
 def play(first, second="attack-nearest", timeout=60, **where):
-    return Referee(timeout).play(matchup(first, second, **where), SEEDS)
+    return CompiledEngine(timeout).play(matchup(first, second, **where), SEEDS)
 
 
 @pytest.mark.parametrize("name", ["nearest", "nearest_in_python", "vandal"])
@@ -70,23 +69,13 @@ def test_the_other_games_take_own_agents(game, scenario, opponent):
         ("exits", "SystemExit"),
         ("tells_its_threads", r"threads: \d"),
         ("reads_out_of_bounds", "IndexError"),
-        ("dies", "ended its process, with status 3"),
     ],
 )
 def test_a_failing_agent_forfeits_with_its_reason(name, reason):
-    results, reasons = Referee(60).play(matchup("attack-nearest", f"faulty.py:{name}"), SEEDS[:1])
+    results, reasons = CompiledEngine(60).play(matchup("attack-nearest", f"faulty.py:{name}"), SEEDS[:1])
     assert results[["score", "ended"]].tolist() == [(1, FORFEIT)]
     assert re.search(reason, reasons[0], re.DOTALL)
     assert "tiltyard" not in reasons[0]
-
-
-@pytest.mark.parametrize("name", ["spins", "sleeps"])
-def test_a_hung_agent_forfeits_and_leaves_no_process(name):
-    referee = Referee(0.3, Counter({str(matchup(f"faulty.py:{name}").players[0]): 2}))
-    results, reasons = referee.play(matchup(f"faulty.py:{name}"), SEEDS[:2])
-    assert results["score"].tolist() == [0, 0]
-    assert reasons == {0: "It took over 0.3 s for one decision.", 1: UNPLAYED}
-    assert not [child for child in psutil.Process().children() if "import serve" in " ".join(child.cmdline())]
 
 
 def test_one_death_costs_nothing_and_the_matches_around_it_stand(tmp_path):

@@ -129,3 +129,25 @@ def test_help_loads_no_heavy_library():
     )
     assert "tournament" in run.stdout
     assert not re.findall(r"\| +(numpy|numba|ray|mlflow|torch|pyarrow|pydantic)$", run.stderr, re.MULTILINE)
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
+def test_a_private_ray_keeps_to_the_allotted_cores():
+    script = """
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+from tiltyard.cluster import connect
+with connect():
+    import ray
+    print(ray.cluster_resources()["CPU"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1.0\n"
+
+
+def test_a_worker_imports_only_what_plays():
+    script = "import sys, tiltyard.sweeps.play.batch, tiltyard.sweeps.play.compiled; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    floors = {name.split(".")[2] for name in modules if name.startswith("tiltyard.sweeps.")}
+    assert floors - {"jobs"} == {"play", "specs", "stats", "store"}
+    assert {name for name in modules if name.startswith("tiltyard.sweeps.jobs.")} == {"tiltyard.sweeps.jobs.catalog"}
+    assert not {"mlflow", "optuna", "torch", "matplotlib"} & set(modules)

@@ -11,7 +11,7 @@ from support import launched
 
 from tiltyard import sweeps
 from tiltyard.sim.errors import InputError
-from tiltyard.sweeps.results_table import rank_results, read_files
+from tiltyard.sweeps.ratings.results_table import rank_results, read_files
 
 CLEAN = "agent0,agent1,score\nZoë,007,1\nZoë,007,0.5\n007,Zoë,0\n007,Zoë,1\n"
 
@@ -93,7 +93,7 @@ def test_a_runs_matches_give_its_own_leaderboard_in_any_format(home):
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr("tiltyard.sweeps.results_table.MAX_ROWS", 3)
+    monkeypatch.setattr("tiltyard.sweeps.ratings.results_table.MAX_ROWS", 3)
     with pytest.raises(sweeps.InputError, match="limit of 3 rows"):
         ranked(CLEAN)
 
@@ -113,6 +113,37 @@ def test_a_table_tallied_in_blocks_ranks_as_one_tallied_whole(pair, monkeypatch)
     rows = [f"{a},{b},{dice.randrange(3) / 2},{dice.gauss():.2f},{pair.format(seed)}" for a, b, seed in games]
     text = "\n".join([f"agent0,agent1,score,margin,{pair and 'pair'}", *rows])
     whole = ranked(text)
-    monkeypatch.setattr("tiltyard.sweeps.results_table._BLOCK_ROWS", 7)
+    monkeypatch.setattr("tiltyard.sweeps.ratings.results_table._BLOCK_ROWS", 7)
     for row, expected in zip(ranked(text).leaderboard, whole.leaderboard, strict=True):
         assert row.model_dump() == pytest.approx(expected.model_dump())
+
+
+@pytest.mark.parametrize("rest", ["", 'a,b,0,"late"\n', 'a,b,0,fine"\n'])
+def test_a_quote_that_swallows_rows_is_refused_by_its_line(rest):
+    with pytest.raises(InputError, match="line 3: a quotation mark"):
+        ranked('agent0,agent1,score,note\na,b,1,ok\na,b,1,"slow start\na,b,0,ok\n' + rest)
+
+
+def test_a_note_of_two_lines_is_no_open_quote():
+    assert ranked('agent0,agent1,score,note\na,b,1,"slow start,\nthen fine"\na,b,0,ok\n').matches == 2
+
+
+def test_a_table_with_a_score_and_counts_loses_no_row():
+    header = "agent0,agent1,score,wins,losses\n"
+    best = ranked(header + "a,b,0.5,0,0\na,b,1,1,0\na,b,0.5,0,0\n").leaderboard[0]
+    assert (best.wins, best.draws, best.losses) == (1, 2, 0)
+    assert ranked(header + "a,b,0.75,3,1\n").matches == 4
+    with pytest.raises(InputError, match="both score and counts"):
+        ranked(header + "a,b,0.5,0,0\na,b,1,2,0\n")
+
+
+def test_parquet_text_may_have_unused_categories_and_names_its_nulls():
+    def rate(agent1):
+        pyarrow.parquet.write_table(
+            pyarrow.table({"agent0": ["a", "a"], "agent1": agent1, "score": [1, 0]}), "r.parquet"
+        )
+        return rank_results("r.parquet", read_files(Path("r.parquet")), 1)[0]
+
+    assert rate(pyarrow.DictionaryArray.from_arrays([2, 2], ["", "A", "b"])).matches == 2
+    with pytest.raises(InputError, match="row 2: agent1: a name is"):
+        rate(["b", None])

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 
 from tiltyard.sweeps import InputError
-from tiltyard.sweeps.agent_files import pin
+from tiltyard.sweeps.play.own.pinning import pin
 
 SWEEP = "agent: attack-move\nopponents: [focus-fire]\n"
 MANY = "agents:\n" + "".join(f"- attack-move(period={number})\n" for number in range(1, 502))
@@ -115,7 +115,7 @@ def test_an_agent_that_has_left_its_files_behind(tiltyard):
 def test_an_agent_saved_as_utf_16_is_the_same_agent(tmp_path):
     path, source = tmp_path / "bot.py", "NAME = 'Zoë'\n"
     path.write_text(source, "utf-16")
-    assert pin(path).files == (("bot.py", source.encode()),)
+    assert pin(path).contents == (("bot.py", source.encode()),)
     path.write_text(source, "utf-16-le")
     with pytest.raises(InputError, match="Save it as UTF-8"):
         pin(path)

@@ -6,15 +6,15 @@ from PIL import Image
 from support import browser_page, match_log
 
 from tiltyard import sweeps
-from tiltyard.agents.agent import player
+from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.errors import ReplayError
-from tiltyard.sim.game import GAMES, load_game
-from tiltyard.sweeps.guard import Referee
-from tiltyard.sweeps.match_log import MatchLog
-from tiltyard.sweeps.replays.pictures import DISC, LINE, develop
-from tiltyard.sweeps.replays.stored import find_match
-from tiltyard.sweeps.spec import venue
-from tiltyard.sweeps.tabletop import Matchup
+from tiltyard.sweeps.jobs.replay import _matchup
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.fixture import Matchup, named_scenario
+from tiltyard.sweeps.report.replays.pictures import DISC, LINE, animate
+from tiltyard.sweeps.report.replays.stored import find_match
+from tiltyard.sweeps.store.match_log import MatchLog
+from tiltyard.sweeps.store.run import read_run
 
 
 @pytest.fixture
@@ -24,25 +24,28 @@ def run(home):
     )
 
 
-def filmed(game, first, second, scenario):
-    matchup = Matchup(venue(load_game(game), scenario), (player(game, first), player(game, second)))
-    return matchup.record(1), matchup
+def recorded(game, first, second, scenario):
+    matchup = Matchup(named_scenario(load_game(game), scenario), (player(game, first), player(game, second)))
+    return CompiledEngine(10).record(matchup, 1), matchup
 
 
 @pytest.mark.parametrize("name", [name for name in GAMES if load_game(name).players == 2])
 def test_every_two_player_game_can_be_drawn(name):
     game = load_game(name)
-    film, matchup = filmed(name, *game.default_agents[:2], game.default_scenarios[0])
-    reel = develop(film, matchup)
-    for picture, state in ((reel.pictures[0], film.states[0]), (reel.pictures[-1], film.states[-1])):
+    recording, matchup = recorded(name, *game.default_agents[:2], game.default_scenarios[0])
+    animation = animate(recording, matchup)
+    for picture, state in (
+        (animation.pictures[0], recording.states[0]),
+        (animation.pictures[-1], recording.states[-1]),
+    ):
         drawn = [sum(shape[:2] == [DISC, side] for shape in picture.shapes) for side in range(2)]
         assert drawn == [int(mask).bit_count() for mask in state.alive[:2]]
-    assert reel.pictures[-1].margin == pytest.approx(film.results[-1]["margin"], abs=0.001)
-    assert any(shape[0] == LINE for picture in reel.pictures for shape in picture.shapes)
+    assert animation.pictures[-1].margin == pytest.approx(recording.results[-1]["margin"], abs=0.001)
+    assert any(shape[0] == LINE for picture in animation.pictures for shape in picture.shapes)
 
 
 def test_a_marching_formation_stands_on_its_marked_slots():
-    reel = develop(*filmed("battle", "formation", "line", "50v50(sheep=0)"))
+    animation = animate(*recorded("battle", "formation", "line", "50v50(sheep=0)"))
 
     def centres(shapes):
         return np.array([complex(shape[2] + shape[4], shape[3] + shape[5]) / 2 for shape in shapes])
@@ -51,13 +54,13 @@ def test_a_marching_formation_stands_on_its_marked_slots():
         marines = centres(shape for shape in picture.shapes if shape[:2] == [DISC, 0])
         return np.median(abs(marines[:, None] - centres(picture.overlay)).min(axis=1))
 
-    assert len(reel.pictures[0].overlay) == 50
-    assert min(map(typical_gap, reel.pictures[:100])) < 10 < typical_gap(reel.pictures[0])
+    assert len(animation.pictures[0].overlay) == 50
+    assert min(map(typical_gap, animation.pictures[:100])) < 10 < typical_gap(animation.pictures[0])
 
 
 def test_a_skirmish_shows_a_shot_exactly_where_hit_points_fall():
-    film, _ = filmed("skirmish", "attack-nearest", "focus-fire", "archer-ambush")
-    scene, states = load_game("skirmish").scene(film), film.states
+    recording, _ = recorded("skirmish", "attack-nearest", "focus-fire", "archer-ambush")
+    scene, states = load_game("skirmish").scene(recording), recording.states
     for frame in range(len(states) - 1):
         hurt = {
             (states.x[frame][unit] + 0.5, states.y[frame][unit] + 0.5)
@@ -72,7 +75,7 @@ def test_any_stored_match_plays_again_and_a_different_end_is_an_error(run):
         assert f"at tick {row['ticks']:,}; side 0's margin is {row['margin']:+.2f}" in result.outcome
     match = find_match(MatchLog(run.folder / "matches"), 0)
     with pytest.raises(ReplayError, match="ended otherwise"):
-        replace(match, ticks=match.ticks + 1).play_again(match.matchup(run.folder), Referee(10))
+        replace(match, ticks=match.ticks + 1).play_again(_matchup(match, read_run(run.folder)), CompiledEngine(10))
     for wrong, message in (({"agent0": "focus"}, "Did you mean 'focus-fire'"), ({"pair": 3}, "count from 0")):
         with pytest.raises(sweeps.InputError, match=message):
             sweeps.replay(run.run, **wrong)

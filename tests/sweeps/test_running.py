@@ -16,14 +16,14 @@ from support import match_log, wait_until
 from tiltyard import sweeps
 from tiltyard.agents.minirts.experience import load_experience
 from tiltyard.sim.notation import parse_call
-from tiltyard.sweeps import counting
-from tiltyard.sweeps.credentials import without_password
-from tiltyard.sweeps.jobs import learn
-from tiltyard.sweeps.options import Settings
+from tiltyard.sweeps.games.minirts import learn
+from tiltyard.sweeps.ratings import counting
 from tiltyard.sweeps.remote import client
 from tiltyard.sweeps.remote.messages import REPLY_MARK, decode_summary, encode_summary
-from tiltyard.sweeps.run import read_run
-from tiltyard.sweeps.tracking import Entry, Tracker
+from tiltyard.sweeps.specs.credentials import without_password
+from tiltyard.sweeps.specs.settings import Settings
+from tiltyard.sweeps.store.run import read_run
+from tiltyard.sweeps.tracking.tracker import Entry, Tracker
 
 SMALL = {"agents": ["random", "attack-nearest"], "scenarios": ["3v2"], "pairs": 5}
 
@@ -80,7 +80,7 @@ def test_a_model_from_the_head_is_named_by_its_fetched_copy(tmp_path, monkeypatc
     head = SimpleNamespace(address="", find=lambda _: "job", follow=lambda _: [REPLY_MARK + json.dumps(reply)])
     monkeypatch.setattr(client, "Head", lambda _: head)
     monkeypatch.setattr(client.Remote, "fetch", lambda *_: SimpleNamespace(folder=here))
-    result = client.Remote(Settings(home=tmp_path / user)).resume("far")
+    result = learn.LearnResult.model_validate(client.Remote(Settings(home=tmp_path / user)).resume("far")[1])
     assert (result.folder, result.model) == (here, here / "model.npz")
     assert parse_call(result.summary[-1].text.partition(": ")[2]) == ("counter", {"model": str(result.model)})
 
@@ -146,7 +146,7 @@ def test_windows_cover_the_pairs_once(pairs, pairings):
     assert np.ptp([len(window) for window in windows]) <= 1
 
 
-def test_a_run_counted_in_windows_by_the_workers_has_the_same_leaderboard(home, monkeypatch):
+def test_a_run_counted_in_windows_has_the_same_leaderboard(home, monkeypatch):
     spec = {"agents": ["stand-ground", {"name": "twin", "agent": "stand-ground"}, "focus-fire"], "pairs": 600}
     at_once = sweeps.tournament(spec, scenarios=["7v7", "3v2"], name="run")
     monkeypatch.setattr(counting, "_WINDOW_MATCHES", 1200)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -6,13 +8,15 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from tiltyard.sim.errors import InputError
+from tiltyard.sweeps.jobs.studies import verdict
 from tiltyard.sweeps.report.cells import estimate_cell, score_cell
 from tiltyard.sweeps.stats import tally as tally_module
 from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of, score_change
 from tiltyard.sweeps.stats.leaderboard import Known, rank
+from tiltyard.sweeps.stats.paired import SeedTotals, pair_sums
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.tally import Matches, tally
-from tiltyard.sweeps.studies import verdict
+from tiltyard.sweeps.store.layout import from_first
 
 NAMES = "ABCDEFGH"
 
@@ -210,3 +214,21 @@ def test_a_signed_interval_shows_whether_it_holds_zero():
 )
 def test_a_claim_is_decided_only_where_its_interval_leaves_out_zero(samples, expected):
     assert verdict(mean_of(np.array(samples, float))) == expected
+
+
+@given(agents=st.integers(2, 4), pairs=st.integers(1, 12), seed=st.integers(0, 1000), spread=st.sampled_from([1, 3]))
+def test_sums_from_any_batches_give_the_tally_of_the_rows(agents, pairs, seed, spread):
+    dice, totals, blocks = np.random.default_rng(seed), SeedTotals(agents, pairs), []
+    for first, second in itertools.combinations(range(agents), 2):
+        score, margin, ticks = dice.integers(spread, size=(3, pairs, 2)) / 2
+        is_forfeit = (score != 0.5) & (dice.random((pairs, 2)) < 0.05)
+        cut = int(dice.integers(pairs))
+        sizes = [size for size in (cut, pairs - cut) if size]
+        sums = pair_sums(from_first("score", score), from_first("margin", margin), ticks, is_forfeit, sizes)
+        for start, some in reversed([*zip((0, cut), sums, strict=False)]):
+            totals.add(first, second, start, some)
+        sides = np.tile([first, second], pairs), np.tile([second, first], pairs)
+        columns = (column.ravel() for column in (margin, ticks, is_forfeit))
+        blocks.append(Matches(*sides, score.ravel(), np.arange(pairs).repeat(2), *columns))
+    for name, expected in vars(tally(lambda _: blocks, agents, pairs)).items():
+        assert getattr(totals.tally(), name) == pytest.approx(expected, abs=1e-5), name

@@ -12,7 +12,7 @@ from support import ROOT, match_log, mlflow_runs
 from tiltyard import sweeps
 from tiltyard.agents.agent import player
 from tiltyard.sim.grid.skirmish import GAME
-from tiltyard.sweeps.tracking import open_client
+from tiltyard.sweeps.tracking.client import open_client
 
 THREE = ["attack-nearest", "focus-fire", "attack-move"]
 SMALL = {"agents": THREE, "scenarios": ["7v7", "random"], "pairs": 30}
@@ -46,10 +46,10 @@ def test_the_default_tournament(home, tiltyard):
 
 
 def test_stored_matches_are_those_that_their_seeds_give(home):
-    tables = {name: GAME.table(name) for name in SMALL["scenarios"]}
+    runners = {name: GAME.runner(name) for name in SMALL["scenarios"]}
     for row in match_log(play(pairs=5).folder):
-        seats = [player("skirmish", row[side]).seat() for side in ("agent0", "agent1")]
-        (result,) = tables[row["scenario"]].play(*seats, np.array([row["seed"]]))
+        bound_agents = [player("skirmish", row[side]).bind() for side in ("agent0", "agent1")]
+        (result,) = runners[row["scenario"]].play(*bound_agents, np.array([row["seed"]]))
         assert result.tolist()[:3] == (row["score"], row["margin"], row["ticks"])
 
 
@@ -89,24 +89,11 @@ def test_any_other_change_is_refused(home):
     assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(
-    ("change", "message"), [({"rules_version": 0}, "version 0 of the rules"), ({"format": 99}, "Upgrade")]
-)
-def test_a_run_of_other_rules_or_a_later_format_is_refused(home, change, message):
-    record = play(name="old", pairs=1).folder / "run.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | change))
-    with pytest.raises(sweeps.InputError, match=message):
-        sweeps.resume("old")
-
-
-def test_a_damaged_part_is_named_and_can_be_played_again(home):
-    result = play(name="damaged")
-    part = next((result.folder / "matches").iterdir())
-    part.write_bytes(part.read_bytes()[:100])
-    with pytest.raises(sweeps.InputError, match=part.name):
-        sweeps.resume("damaged")
-    part.unlink()
-    assert sweeps.resume("damaged").leaderboard == result.leaderboard
+def test_a_run_of_a_later_format_is_refused(home):
+    record = play(name="later", pairs=1).folder / "run.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
+    with pytest.raises(sweeps.InputError, match="Upgrade"):
+        sweeps.resume("later")
 
 
 def test_a_gauntlet_plays_only_the_challengers_against_the_rest(home):

@@ -11,13 +11,15 @@ from support import ROOT, match_log
 from tiltyard import sweeps
 from tiltyard.cluster import Pool
 from tiltyard.sim.grid.skirmish import GAME
-from tiltyard.sweeps.run import read_run
-from tiltyard.sweeps.spec import entrant, venue
-from tiltyard.sweeps.tracking import open_client
-from tiltyard.sweeps.training import fitting
-from tiltyard.sweeps.training.generation import Labelling, _arena
-from tiltyard.sweeps.training.position_log import TEST, TRAINING, VALIDATION, read_parts
-from tiltyard.sweeps.training.settings import TrainSpec
+from tiltyard.sweeps.games.skirmish.specs import TrainSpec
+from tiltyard.sweeps.games.skirmish.training import fitting
+from tiltyard.sweeps.games.skirmish.training.generation import Labelling, _arena
+from tiltyard.sweeps.games.skirmish.training.position_log import TEST, TRAINING, VALIDATION, read_parts
+from tiltyard.sweeps.play.compiled import CompiledEngine
+from tiltyard.sweeps.play.entrants import entrant
+from tiltyard.sweeps.play.fixture import named_scenario
+from tiltyard.sweeps.store.run import read_run
+from tiltyard.sweeps.tracking.client import open_client
 
 SMALL = {"scenarios": ["7v7", "random"], "matches": 150, "moments": 5, "epochs": 12, "pairs": 2, "opponents": ["tree"]}
 TINY = SMALL | {"scenarios": ["3v2"], "matches": 30, "epochs": 4}
@@ -57,9 +59,16 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     with pytest.raises(sweeps.InputError, match="MLflow cannot supply models:/skirmish-relational/2"):
         sweeps.duel("tree(rater=net, model=models:/skirmish-relational/2)", "tree")
 
-    labelling = Labelling(TrainSpec(), venue(GAME, "3v2"), [entrant("skirmish", "tree(rater=net)")], range(1), False)
+    labelling = Labelling(
+        TrainSpec(),
+        named_scenario(GAME, "3v2"),
+        [entrant("skirmish", "tree(rater=net)")],
+        range(1),
+        CompiledEngine(10),
+        False,
+    )
     with Pool() as pool:
-        assert [*pool.map([lambda: labelling() and "torch" in sys.modules])] == [False]
+        assert [*filter(None, pool.map([lambda: labelling() and "torch" in sys.modules]))] == [(0, False)]
 
 
 def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
@@ -84,7 +93,9 @@ def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
 def test_labels_do_not_depend_on_the_maps_that_a_worker_saw_before():
     def labels(scenario):
         spec = TrainSpec(scripts=["attack-move"])
-        return Labelling(spec, venue(GAME, scenario), [entrant("skirmish", "random")], range(30), False)()
+        return Labelling(
+            spec, named_scenario(GAME, scenario), [entrant("skirmish", "random")], range(30), CompiledEngine(10), False
+        )()
 
     _arena.cache_clear()
     fresh = labels("random(rocks=0.4)")

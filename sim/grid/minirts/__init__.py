@@ -1,8 +1,11 @@
 """The game `minirts`: two armies go for each other's headquarters along lanes, with or without fog of war."""
 
-from ...game import Game
+from pathlib import Path
+
+from ...game import Game, first_illegal_unit
 from . import rules
 from .scenario import STANDARD_STRATEGIES, MiniScenario
+from .scene import MiniScene
 
 GAME = Game(
     name="minirts",
@@ -10,8 +13,12 @@ GAME = Game(
     rules=rules,
     rules_version=1,
     scenario=MiniScenario,
+    scenario_folder=Path(__file__).with_name("scenarios"),
     margin="situation value",
+    worst_margin=lambda world, side: -int(world.army_size[1 - side]),
     default_scenarios=("fog", "open"),
     default_agents=(*STANDARD_STRATEGIES, "switcher", "counter"),
     default_pairs=100,
+    scene=MiniScene,
+    describe_illegal=first_illegal_unit,
 )

@@ -23,7 +23,7 @@ class MiniScene(GridScene):
                 yield Piece(side, facing(self.world, side, x) + 0.5, y + 0.5, 0.5, is_tile=True)
 
     def attacks(self, frame: int, side: int) -> Iterator[tuple[int, int]]:
-        before, after = self.film.states[frame], self.film.states[frame + 1]
+        before, after = self.recording.states[frame], self.recording.states[frame + 1]
         # An order wakes a holding unit, which then acts although it was not ready.
         rested = before.ready[side] | before.holding[side] * (before.tick == before.next_decision)
         for unit in members(rested):
@@ -32,10 +32,7 @@ class MiniScene(GridScene):
 
     def fog(self, frame: int, side: int) -> Iterator[Patch]:
         visible = np.zeros_like(self.world.ground)
-        light(self.film.states[frame], self.world, side, visible)
+        light(self.recording.states[frame], self.world, side, visible)
         for y, hidden in enumerate((self.world.ground & ~visible)[1:].tolist()):
             edges = zip(members(hidden & ~(hidden << 1)), members(hidden & ~(hidden >> 1)), strict=True)
             yield from (Patch(first, y, last + 1, y + 1) for first, last in edges)
-
-
-SCENE = MiniScene

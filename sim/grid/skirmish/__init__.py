@@ -1,9 +1,12 @@
 """The game `skirmish`: two squads fight on tiles until one is wiped out."""
 
-from ...game import Atlas, Game
+from pathlib import Path
+
+from ...game import Game, SharedScratch, first_illegal_unit
 from ..routes import chart_all
 from . import rules
 from .scenario import SkirmishScenario
+from .scene import SkirmishScene
 
 GAME = Game(
     name="skirmish",
@@ -11,9 +14,13 @@ GAME = Game(
     rules=rules,
     rules_version=1,
     scenario=SkirmishScenario,
+    scenario_folder=Path(__file__).with_name("scenarios"),
     margin="situation value",
+    worst_margin=lambda world, side: -int(world.max_units if world.drawn else world.army_size[1 - side]),
     default_scenarios=("7v7", "archer-ambush", "random"),
     default_agents=("attack-nearest", "attack-move", "focus-fire", "stand-ground", "random"),
     default_pairs=1000,
-    atlas=Atlas(("charted", "ways"), chart_all),
+    scene=SkirmishScene,
+    describe_illegal=first_illegal_unit,
+    shared_scratch=SharedScratch(("charted", "ways"), chart_all),
 )

@@ -11,10 +11,7 @@ class SkirmishScene(GridScene):
     ticks_per_second, ticks_per_picture = 30, 2
 
     def attacks(self, frame: int, side: int) -> Iterator[tuple[int, int]]:
-        orders = self.film.orders[frame, side]
-        for unit in members(self.film.states[frame].ready[side]):
+        orders = self.recording.orders[frame, side]
+        for unit in members(self.recording.states[frame].ready[side]):
             if orders["verb"][unit] == ATTACK:
                 yield unit, int(orders["target"][unit])
-
-
-SCENE = SkirmishScene

@@ -25,15 +25,15 @@ class Field:
     def advance(self):
         rules.advance(self.state, self.world, self.orders, self.scratch, self.seed)
 
-    def ask(self, seat, side=0):
-        seat.decide(self.state, self.world, self.orders[side], side, 0, seat.params, seat.data, seat.memory)
+    def ask(self, bound, side=0):
+        bound.decide(self.state, self.world, self.orders[side], side, 0, bound.params, bound.data, bound.memory)
         return self.orders[side]
 
     def run(self, agent, ticks):
         """The agent plays side 0, and side 1 stands."""
-        seat = seat_of(agent)
+        bound = seat_of(agent)
         for _ in range(ticks):
-            self.ask(seat)
+            self.ask(bound)
             self.advance()
 
     def place(self, side, unit):
@@ -46,4 +46,4 @@ class Field:
 
 
 def seat_of(agent):
-    return player("battle", agent).seat()
+    return player("battle", agent).bind()

@@ -97,9 +97,9 @@ def test_a_leader_ahead_of_its_formation_picks_the_enemys_front(selection, targe
     ],
 )
 def test_combat_behaviours_over_one_cooldown(combat, steps):
-    field, seat, xs = Field([(300, 300)], [(368, 300)]), seat_of(f"formation(speed=2, combat={combat})"), [300]
+    field, bound, xs = Field([(300, 300)], [(368, 300)]), seat_of(f"formation(speed=2, combat={combat})"), [300]
     for _ in steps:
-        field.ask(seat)
+        field.ask(bound)
         field.advance()
         xs.append(field.place(0, 0)[0])
     assert np.allclose(np.diff(xs), steps, atol=1 / POINT)

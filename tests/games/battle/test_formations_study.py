@@ -4,8 +4,8 @@ import pytest
 
 from tiltyard.agents.battle.models import Models
 from tiltyard.sim.documents import read_document
-from tiltyard.sweeps.studies.formations.learning import Performance
-from tiltyard.sweeps.studies.formations.training import SamplerRun, WeightRun
+from tiltyard.sweeps.games.battle.study.learning import Performance
+from tiltyard.sweeps.games.battle.study.training import SamplerRun, WeightRun
 
 
 def test_performance_compares_the_first_quarter_with_the_last():

@@ -3,7 +3,7 @@ import pytest
 from games.battle.field import Field, seat_of
 from sklearn.naive_bayes import GaussianNB
 
-from tiltyard.agents.battle.adaptive import adaptive_seat, sightings
+from tiltyard.agents.battle.adaptive import bind_adaptive, sightings
 from tiltyard.agents.battle.clusters import CLUSTERS
 from tiltyard.agents.battle.formation import FormationParameters
 from tiltyard.agents.battle.learner import LEAST_WEIGHT, WeightLearner, turning_point
@@ -71,16 +71,16 @@ def test_the_classifier_agrees_with_scikit_learn():
 
 
 def test_adaptive_plays_its_opening_until_just_before_contact_and_then_the_models_formation():
-    opening, table = shipped_models().opening, GAME.table("50v50")
+    opening, runner = shipped_models().opening, GAME.runner("50v50")
     model = OpponentModel(mean=(0, 0, 0), deviation=(1, 1, 1), formation=FormationParameters(groups=9))
-    switched = table.film(adaptive_seat(Models(opening=opening, opponents={"any": model})), seat_of("line"), 1)
-    steady = table.film(seat_of(f"formation({str(opening).replace(' ', ', ')})"), seat_of("line"), 1)
+    switched = runner.states(bind_adaptive(Models(opening=opening, opponents={"any": model})), seat_of("line"), 1)
+    steady = runner.states(seat_of(f"formation({str(opening).replace(' ', ', ')})"), seat_of("line"), 1)
     parting = next(frame for frame, other in zip(switched, steady, strict=False) if (frame.x != other.x).any())
     places = parting.x[:2, :50] + 1j * parting.y[:2, :50]
-    assert 2.5 < np.abs(places[0, :, None] - places[1]).min() / table.world.reach <= 3
+    assert 2.5 < np.abs(places[0, :, None] - places[1]).min() / runner.world.reach <= 3
 
 
 def test_the_shipped_models_know_their_opponents():
-    models, table = shipped_models(), GAME.table("50v50")
+    models, runner = shipped_models(), GAME.runner("50v50")
     for index, opponent in enumerate(models.opponents):
-        assert (sightings(table, models, seat_of(opponent), np.arange(40))["model"] == index).mean() >= 0.95
+        assert (sightings(runner, models, seat_of(opponent), np.arange(40))["model"] == index).mean() >= 0.95

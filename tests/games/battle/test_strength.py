@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from games.battle.field import Field, seat_of
 
-from tiltyard.agents.agent import agents_of
+from tiltyard.agents.agent import load_game
 from tiltyard.sim.battle import GAME
 from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.match import FORFEIT
@@ -18,8 +18,8 @@ SEEDS = match_seeds(seed_stream(0, "strength", "50v50"), range(30))
     + [("champion", "kite-line")],
 )
 def test_the_stronger_agent_wins(agent, opponent):
-    table, seats = GAME.table("50v50"), (seat_of(agent), seat_of(opponent))
-    scores = np.r_[table.play(*seats, SEEDS)["score"], 1 - table.play(*seats[::-1], SEEDS)["score"]]
+    runner, bound_agents = GAME.runner("50v50"), (seat_of(agent), seat_of(opponent))
+    scores = np.r_[runner.play(*bound_agents, SEEDS)["score"], 1 - runner.play(*bound_agents[::-1], SEEDS)["score"]]
     assert scores.mean() >= 0.85
 
 
@@ -39,7 +39,7 @@ def test_fire_goes_to_the_weakest_until_it_is_sure_to_die():
     ],
 )
 def test_no_agent_forfeits_in_an_extreme_scenario(values):
-    table = GAME.table(f"50v50({values})")
+    runner = GAME.runner(f"50v50({values})")
     widest = "formation(spacing=50, line_gap=50, wedge=-50, groups=1, per_line=1, selection=relative)"
-    for agent in (*agents_of("battle"), widest):
-        assert table.play(seat_of(agent), seat_of("kite-line"), SEEDS[:1])["ended"] != FORFEIT, agent
+    for agent in (*load_game("battle").agents, widest):
+        assert runner.play(seat_of(agent), seat_of("kite-line"), SEEDS[:1])["ended"] != FORFEIT, agent

@@ -21,10 +21,10 @@ from tiltyard.sim.match import new_record
 def search(scenario, agent, seed=1):
     """The margin, the order by name, and the agent's memory."""
     scenario = GAME.load_scenario(scenario) if isinstance(scenario, str) else scenario
-    table, seat = GAME.table(scenario), player("economy", agent).seat()
-    margin = table.play(seat, seat, np.array([seed]))["margin"][0]
-    order = [list(scenario.actions)[index] for index in table.state.order.actions[: table.state.order.length]]
-    return margin, order, seat.memory.view(SEARCH)[0]
+    runner, bound = GAME.runner(scenario), player("economy", agent).bind()
+    margin = runner.play(bound, bound, np.array([seed]))["margin"][0]
+    order = [list(scenario.actions)[index] for index in runner.state.order.actions[: runner.state.order.length]]
+    return margin, order, bound.memory.view(SEARCH)[0]
 
 
 @numba.njit

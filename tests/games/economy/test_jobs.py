@@ -8,11 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from tiltyard.sim.documents import read_document
-from tiltyard.sweeps.jobs.balance import BalanceSpec
-from tiltyard.sweeps.jobs.plan import PlanSpec
-from tiltyard.sweeps.jobs.sweep import SweepSpec
-from tiltyard.sweeps.planning.curves import average, gap, gap_interval
-from tiltyard.sweeps.studies.planner import best_known
+from tiltyard.sweeps.games.economy.curves import average, gap, gap_interval
+from tiltyard.sweeps.games.economy.specs import BalanceSpec, PlanSpec
+from tiltyard.sweeps.games.economy.study import best_known
+from tiltyard.sweeps.specs.jobs import SweepSpec
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 QUICK = "--agent=annealer(evaluations=2000)"

@@ -100,8 +100,8 @@ def test_targets_and_greedy_match_the_reference(board, chosen, key):
     plan = analyse(board, chosen, key=key)
     search, side, orders = reference_search(board, chosen, plan), board.state.turn % 2, new_orders()[0]
     assert search.targets == {piece: divmod(plan.outlooks["target"][piece], 10) for piece in search.game.strengths}
-    seat = player("empire", "greedy", chosen.model_dump(exclude={"depth", "remember"})).seat()
-    seat.decide(board.state, board.world, orders, side, key, seat.params, seat.data, seat.memory)
+    bound = player("empire", "greedy", chosen.model_dump(exclude={"depth", "remember"})).bind()
+    bound.decide(board.state, board.world, orders, side, key, bound.params, bound.data, bound.memory)
     assert search.greedy() == {piece: orders.move[piece[1]] for piece in search.game.army(side)}
 
 
@@ -155,16 +155,16 @@ def test_midgame_positions_have_whole_armies_and_their_own_cities():
     [("greedy", "random", 0.95), ("hierarchical", "greedy", 0.75), ("champion", "hierarchical", 0.65)],
 )
 def test_strength(agent, opponent, least):
-    table, seeds = GAME.table("4v4"), match_seeds(seed_stream(0, "test", "4v4"), range(100))
-    first, second = player("empire", agent).seat(), player("empire", opponent).seat()
-    scores = table.play(first, second, seeds)["score"], 1 - table.play(second, first, seeds)["score"]
+    runner, seeds = GAME.runner("4v4"), match_seeds(seed_stream(0, "test", "4v4"), range(100))
+    first, second = player("empire", agent).bind(), player("empire", opponent).bind()
+    scores = runner.play(first, second, seeds)["score"], 1 - runner.play(second, first, seeds)["score"]
     assert np.mean(scores) >= least
 
 
 @pytest.mark.parametrize("scenario", ["guard", "raid"])
 def test_lookahead_takes_and_keeps_the_city_where_greedy_does_not(scenario):
-    table, opponent = GAME.table(scenario), player("empire", "hierarchical").seat()
+    runner, opponent = GAME.runner(scenario), player("empire", "hierarchical").bind()
     for agent, holds in (("hierarchical", True), ("greedy", False)):
-        films = [table.film(player("empire", agent).seat(), opponent, seed) for seed in range(100, 120)]
-        held = np.mean([film.cities[3:9, 0].all() for film in films])
+        recordings = [runner.states(player("empire", agent).bind(), opponent, seed) for seed in range(100, 120)]
+        held = np.mean([recording.cities[3:9, 0].all() for recording in recordings])
         assert held > 0.75 if holds else held < 0.25

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,11 +9,12 @@ from games.skirmish.conformance import tiles_of
 from games.stepper import Stepper
 
 from tiltyard.agents.agent import player
-from tiltyard.agents.own import compiled_agent, python_agent
-from tiltyard.agents.own.seating import own_agent
+from tiltyard.agents.own import Parameters, compiled_agent, python_agent
+from tiltyard.agents.own.binding import _private_record, bind_compiled, bind_python, compiled_kernel, python_call
 from tiltyard.sim.bits import members
 from tiltyard.sim.grid.minirts import GAME
-from tiltyard.sim.grid.minirts.state import ATTACK_MOVE, MOVE
+from tiltyard.sim.grid.minirts.state import ATTACK_MOVE
+from tiltyard.sim.grid.state import MOVE
 from tiltyard.sim.kernel import source_digest
 
 PRIVATE = ("ready", "holding", "detouring", "ready_at", "order", "goal_x", "goal_y", "target")
@@ -78,16 +80,21 @@ def keep_all(turn):
 
 
 def test_users_agents_get_only_the_view():
-    table, places = GAME.table("fog(time_limit=60)"), []
-    declarations = python_agent("minirts")(keep_all), compiled_agent("minirts")(lambda turn: None)
-    for number, declaration in enumerate(declarations):
-        agent = own_agent(declaration, "spy", f"{source_digest()}_spy{number}")
+    runner, places = GAME.runner("fog(time_limit=60)"), []
+    python, compiled = python_agent("minirts")(keep_all), compiled_agent("minirts")(lambda turn: None)
+    decide = compiled_kernel(compiled, GAME.rules, f"{source_digest()}_spy")
+    for bind in (
+        partial(bind_python, GAME.rules, None, partial(python_call, python, Parameters())),
+        partial(bind_compiled, compiled, GAME.rules, decide, Parameters()),
+    ):
         records, diaries = [], []
         for enemy in ("defend-north", "defend-south"):
-            seat = agent.seat(agent.parameters())
-            table.play(seat, player("minirts", enemy).seat(), np.array([5]))
-            places.append(table.state.y[1].tolist())
-            records.append(seat.memory.view(agent.private)[0])  # the copies that make up its `turn`
+            bound = bind()
+            runner.play(bound, player("minirts", enemy).bind(), np.array([5]))
+            places.append(runner.state.y[1].tolist())
+            records.append(
+                bound.memory.view(_private_record(GAME.rules, None))[0]
+            )  # the copies that make up its `turn`
             diaries.append(repr(KEPT))
         assert records[0]["calls"] == 15
         assert records[0]["state"]["alive"].tolist() == [[2**24 - 1, 0]]
@@ -97,8 +104,8 @@ def test_users_agents_get_only_the_view():
 
 
 def test_a_replay_shades_what_each_side_does_not_see():
-    table = GAME.table("fog(time_limit=8)")
-    scene = GAME.scene(table.record(player("minirts", "attack-north").seat(), player("minirts", "switcher").seat(), 3))
+    runner = GAME.runner("fog(time_limit=8)")
+    scene = GAME.scene(runner.record(player("minirts", "attack-north").bind(), player("minirts", "switcher").bind(), 3))
     for side in range(2):
         shaded = {(x, patch.top) for patch in scene.fog(0, side) for x in range(patch.left, patch.right)}
-        assert shaded == tiles_of(table.world.ground) - tiles_of(Stepper(GAME, "fog", 3).shown(side).visible)
+        assert shaded == tiles_of(runner.world.ground) - tiles_of(Stepper(GAME, "fog", 3).shown(side).visible)

@@ -18,8 +18,8 @@ from tiltyard.sim.errors import InputError
 from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.state import STATE
 from tiltyard.sim.match import new_record
-from tiltyard.sweeps.spec import venue
-from tiltyard.sweeps.studies.grid_models.marking import delays
+from tiltyard.sweeps.games.minirts.study.marking import delays
+from tiltyard.sweeps.play.fixture import named_scenario
 
 SHIPPED = load_experience()
 WORLD = SHIPPED.scenario.world()
@@ -110,9 +110,9 @@ def test_the_naive_identifier_counts_zones(places, answer):
 
 
 def test_penalties_follow_the_papers_table_and_a_general_answer_costs_its_mean():
-    table = penalties(WORLD)
-    assert table[0, [0, 1, 2, 3, 4, 5, UNIDENTIFIED]].tolist() == [0, 1, 2, 10, 15, 15, 20]
-    assert table[4, [0, 1, 2, 3, 4, 5, ATTACKING, DEFENDING]] == pytest.approx([15, 10, 15, 1, 0, 1, 40 / 3, 2 / 3])
+    runner = penalties(WORLD)
+    assert runner[0, [0, 1, 2, 3, 4, 5, UNIDENTIFIED]].tolist() == [0, 1, 2, 10, 15, 15, 20]
+    assert runner[4, [0, 1, 2, 3, 4, 5, ATTACKING, DEFENDING]] == pytest.approx([15, 10, 15, 1, 0, 1, 40 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize(("start", "stride", "answer"), [(24, 2, 0), (32, -2, 3)])
@@ -175,10 +175,10 @@ def test_a_model_with_impossible_content_is_refused(change, message, tmp_path):
     ],
 )
 def test_counter_is_refused_where_what_it_reads_of_its_model_does_not_fit(scenario, refused, difference):
-    place, errors = venue(GAME, scenario, ROOT), {}
+    place, errors = named_scenario(GAME, scenario, ROOT), {}
     for identifier in Identifier.choices("identifier"):
         try:
-            player("minirts", f"counter(identifier={identifier})").check(place.scenario)
+            player("minirts", f"counter(identifier={identifier})").check(place.definition)
         except InputError as error:
             errors[identifier] = str(error)
     assert [*errors] == refused

@@ -38,7 +38,7 @@ def result_of(board):
 
 def test_each_side_starts_with_23_units_and_a_headquarters():
     for scenario in GAME.scenario_files:
-        assert GAME.table(scenario).world.army_size.tolist() == [24, 24]
+        assert GAME.runner(scenario).world.army_size.tolist() == [24, 24]
 
 
 def test_move_passes_an_enemy_by_and_ends_in_defend():
@@ -135,11 +135,11 @@ def test_local_repair_agrees_with_a_plain_search(start, goal, bits):
 
 
 def test_each_strategy_loses_to_its_counter_and_counter_beats_them_under_fog():
-    table, seeds, scores = GAME.table("fog"), np.arange(60), []
+    runner, seeds, scores = GAME.runner("fog"), np.arange(60), []
     for name, strategy in GAME.load_scenario("fog").strategies.items():
-        seat = player("minirts", name).seat()
-        assert table.play(player("minirts", strategy.counter).seat(), seat, seeds)["score"].mean() > 0.75, name
-        scores.append(1 - table.play(seat, player("minirts", "counter").seat(), seeds)["score"].mean())
+        bound = player("minirts", name).bind()
+        assert runner.play(player("minirts", strategy.counter).bind(), bound, seeds)["score"].mean() > 0.75, name
+        scores.append(1 - runner.play(bound, player("minirts", "counter").bind(), seeds)["score"].mean())
     assert np.mean(scores) > 0.8
 
 

@@ -8,20 +8,20 @@ from tiltyard.sim.documents import Document
 from tiltyard.sim.grid.skirmish import GAME
 
 
-def table(text, **values):
-    return GAME.table(Document({"map": text.replace("/", "\n"), **values}).validate(GAME.scenario))
+def runner(text, **values):
+    return GAME.runner(Document({"map": text.replace("/", "\n"), **values}).validate(GAME.scenario))
 
 
-def seats(*agents):
-    return [player("skirmish", agent).seat() for agent in agents]
+def bound_agents(*agents):
+    return [player("skirmish", agent).bind() for agent in agents]
 
 
 def results(text, first, second, matches=1, **values):
-    return table(text, **values).play(*seats(first, second), np.arange(matches))
+    return runner(text, **values).play(*bound_agents(first, second), np.arange(matches))
 
 
-def film(text, first, second, seed=0, **values):
-    return table(text, **values).film(*seats(first, second), seed)
+def recording(text, first, second, seed=0, **values):
+    return runner(text, **values).states(*bound_agents(first, second), seed)
 
 
 def slot_at(frame, side, x, y):
@@ -30,7 +30,7 @@ def slot_at(frame, side, x, y):
 
 def fights(count, scenario="random", agents=("attack-move", "random")):
     """Varied states in which both sides stand, with their world."""
-    laid_out = GAME.table(scenario)
+    laid_out = GAME.runner(scenario)
     for seed in range(count):
-        found = laid_out.record(*seats(*agents), seed)
+        found = laid_out.record(*bound_agents(*agents), seed)
         yield found.states[(len(found.states) - 1) * (seed % 7) // 7], found.world

@@ -1,4 +1,4 @@
-"""The rules of skirmish as docs/skirmish.md gives them, with sets and searches in place of bits and tables."""
+"""The rules of skirmish as docs/skirmish.md gives them, with sets and searches in place of bits and runners."""
 
 import math
 from dataclasses import dataclass

@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from games.skirmish.boards import film, results, seats, slot_at, table
+from games.skirmish.boards import bound_agents, recording, results, runner, slot_at
 
 from tiltyard.agents.agent import player
 from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sim.grid.state import attack, move
 from tiltyard.sim.kernel import kernel
-from tiltyard.sim.match import ELIMINATION, FORFEIT, TIME, Seat
+from tiltyard.sim.match import ELIMINATION, FORFEIT, TIME, BoundAgent
 
 # Damage 1 with no piercing always takes one hit point.
 ONE_POINT = {"damage": 1, "piercing": 0}
@@ -52,8 +52,8 @@ def test_the_time_limit_draws_and_keeps_the_margin():
     [("Mr", 5, 9), ("Mm", 4, 7), ("Mk", 3, 5), ("Rr", 5, 9), ("Rm", 4, 7), ("Rk", 4, 7), ("Kr", 6, 12), ("Kk", 4, 8)],
 )
 def test_damage_is_that_of_wargus(text, least, most):
-    fight, players = table(text, time_limit=1), seats("attack-nearest", "attack-nearest")
-    dealt = {int(-np.diff(fight.film(*players, seed).hp[:, 1, 0])[0]) for seed in range(80)}
+    fight, players = runner(text, time_limit=1), bound_agents("attack-nearest", "attack-nearest")
+    dealt = {int(-np.diff(fight.states(*players, seed).hp[:, 1, 0])[0]) for seed in range(80)}
     assert dealt == set(range(least, most + 1))
 
 
@@ -67,11 +67,11 @@ def test_range_is_euclidean_and_rounded_down(dx, dy, hit):
 
 
 def test_a_route_leads_round_rocks():
-    assert path(film("M#m/.#./...", "attack-nearest", "stand-ground")) == [(0, 0), (0, 1), (1, 2), (2, 1)]
+    assert path(recording("M#m/.#./...", "attack-nearest", "stand-ground")) == [(0, 0), (0, 1), (1, 2), (2, 1)]
 
 
 def test_a_route_leads_round_a_friend_who_blocks_the_corridor():
-    frames = film(".MMm./.###./.....", "attack-nearest", "stand-ground", units={"melee": ONE_POINT})
+    frames = recording(".MMm./.###./.....", "attack-nearest", "stand-ground", units={"melee": ONE_POINT})
     assert path(frames, unit=slot_at(frames[0], 0, 1, 0)) == [(1, 0), (0, 1), (1, 2), (2, 2), (3, 2), (4, 1)]
 
 
@@ -80,33 +80,35 @@ def test_an_archer_cut_off_by_rocks_walks_to_where_it_can_shoot():
 
 
 def test_the_dice_give_a_contested_tile_to_either_side():
-    fight, players = table("M.m", time_limit=1), seats("attack-nearest", "attack-nearest")
-    places = [tuple(fight.film(*players, seed).x[-1, :, 0]) for seed in range(200)]
+    fight, players = runner("M.m", time_limit=1), bound_agents("attack-nearest", "attack-nearest")
+    places = [tuple(fight.states(*players, seed).x[-1, :, 0]) for seed in range(200)]
     assert set(places) == {(1, 2), (0, 1)}
     assert 70 < places.count((1, 2)) < 130
 
 
 def test_stand_ground_never_moves_and_prefers_melee_within_three_tiles():
-    frames = film("r.R..m", "stand-ground", "stand-ground", time_limit=10)
+    frames = recording("r.R..m", "stand-ground", "stand-ground", time_limit=10)
     assert path(frames) == [(2, 0)]
     assert frames[-1].hp[1, slot_at(frames[0], 1, 0, 0)] == 40
     assert frames[-1].hp[1, slot_at(frames[0], 1, 5, 0)] < 60
 
 
 def test_attack_nearest_takes_the_nearest_and_draws_lots_among_equals():
-    ends = {path(film("m..M..m...m", "attack-nearest", "stand-ground", seed, time_limit=20))[-1] for seed in range(20)}
+    ends = {
+        path(recording("m..M..m...m", "attack-nearest", "stand-ground", seed, time_limit=20))[-1] for seed in range(20)
+    }
     assert ends == {(1, 0), (5, 0)}
 
 
 def test_attack_move_walks_to_the_enemys_centre_until_one_is_within_reaction_range():
     wide = "m...................m/" + "." * 21 + "/"
-    frames = film(wide + "." * 21 + "/..........M..........", "attack-move", "stand-ground", time_limit=200)
+    frames = recording(wide + "." * 21 + "/..........M..........", "attack-move", "stand-ground", time_limit=200)
     assert path(frames) == [(10, 3), (10, 2), (10, 1), (10, 0)]
     assert results("m...........m/......M......", "attack-move", "stand-ground")[0]["ended"] == ELIMINATION
 
 
 def test_focus_fire_takes_the_weakest_and_wastes_no_blow_on_the_doomed():
-    frames = film(
+    frames = recording(
         "RRR.mkr",
         "focus-fire",
         "stand-ground",
@@ -120,7 +122,9 @@ def test_focus_fire_takes_the_weakest_and_wastes_no_blow_on_the_doomed():
 
 
 def test_random_stands_for_one_cycle_or_steps_any_way():
-    frames = film(".......#m/.......##/........./...M...../........./........./.........", "random", "stand-ground")
+    frames = recording(
+        ".......#m/.......##/........./...M...../........./........./.........", "random", "stand-ground"
+    )
     places = list(zip(frames.x[:, 0, 0].tolist(), frames.y[:, 0, 0].tolist(), strict=True))
     assert len({(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(places)}) == 9
     assert set(np.diff(np.unique(frames.ready_at[:, 0, 0]))) == {1, 16}
@@ -136,8 +140,8 @@ def outlaw(state, world, orders, side, key, params, data, memory):
 
 @pytest.mark.parametrize("order", [(0, 1), (0, -1), (0, 64), (1, -1), (1, 3)])
 def test_an_illegal_order_forfeits(order):
-    honest, fight = player("skirmish", "attack-nearest").seat(), table("M.m")
-    cheat = Seat(outlaw, np.array(order, float), honest.data, honest.memory)
+    honest, fight = player("skirmish", "attack-nearest").bind(), runner("M.m")
+    cheat = BoundAgent(outlaw, np.array(order, float), honest.data, honest.memory)
     for players, score in (((cheat, honest), 0), ((honest, cheat), 1), ((cheat, cheat), 0)):
         assert fight.play(*players, np.arange(1))[["score", "ended"]].tolist() == [(score, FORFEIT)]
 
@@ -145,7 +149,7 @@ def test_an_illegal_order_forfeits(order):
 @pytest.mark.parametrize("agent", ["attack-nearest", "attack-move"])
 def test_side_0_wins_the_papers_unfair_scenarios(agent):
     outnumbered, captured = (
-        GAME.table(name).play(*seats(agent, agent), np.arange(2000)) for name in ("3v2", "captured")
+        GAME.runner(name).play(*bound_agents(agent, agent), np.arange(2000)) for name in ("3v2", "captured")
     )
     assert outnumbered["score"].mean() > 0.99
     assert 0.9 < outnumbered["margin"].mean() < 2.1

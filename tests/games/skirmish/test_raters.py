@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from games.skirmish.boards import fights, results, seats, table
+from games.skirmish.boards import bound_agents, fights, results, runner
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
@@ -23,9 +23,9 @@ from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.errors import InputError
 from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sim.kernel import kernel
-from tiltyard.sweeps.spec import entrant
-from tiltyard.sweeps.training.examples import Batch
-from tiltyard.sweeps.training.nets import PaperNet, RelationalNet
+from tiltyard.sweeps.games.skirmish.training.examples import Batch
+from tiltyard.sweeps.games.skirmish.training.nets import PaperNet, RelationalNet
+from tiltyard.sweeps.play.entrants import entrant
 
 
 @pytest.fixture(scope="module")
@@ -139,8 +139,8 @@ def test_a_wrong_model_is_named_and_runs_no_code(tmp_path, monkeypatch, content,
 
 
 def score(agent, opponent, pairs):
-    seeds, both = match_seeds(seed_stream(0, "strength", ""), range(pairs)), seats(agent, opponent)
-    play = GAME.table("7v7").play
+    seeds, both = match_seeds(seed_stream(0, "strength", ""), range(pairs)), bound_agents(agent, opponent)
+    play = GAME.runner("7v7").play
     return (play(*both, seeds)["score"].mean() + 1 - play(*both[::-1], seeds)["score"].mean()) / 2
 
 
@@ -151,10 +151,10 @@ def test_the_shipped_net_makes_the_tree_strong():
 
 @pytest.mark.parametrize("opponent", SCRIPTS)
 def test_champion_recognises_each_script_and_beats_it(opponent):
-    both = seats("champion(budget=2000)", opponent)
+    both = bound_agents("champion(budget=2000)", opponent)
     expected, offset = [], champion.MEMORY.fields["foe"][1]
     for seed in range(5):
-        played = GAME.table("7v7").record(*both, seed, offset + 1)
+        played = GAME.runner("7v7").record(*both, seed, offset + 1)
         assert played.final["score"] == 1
         expected += played.memories[:-1, 0, offset].tolist()
     assert SCRIPTS[np.bincount(expected).argmax()] == opponent
@@ -172,6 +172,6 @@ def idle(state, world, orders, side, key, params, data, memory):
 
 @pytest.mark.parametrize("budget", [0, 500])
 def test_champion_does_not_wait_for_ever(budget):
-    (seat,) = seats(f"champion(budget={budget})")
-    played = table("M......m").play(seat, replace(seat, decide=idle, memory=seat.memory[:0]), np.arange(3))
+    (bound,) = bound_agents(f"champion(budget={budget})")
+    played = runner("M......m").play(bound, replace(bound, decide=idle, memory=bound.memory[:0]), np.arange(3))
     assert played["score"].tolist() == [1] * 3

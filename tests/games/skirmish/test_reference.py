@@ -62,11 +62,11 @@ def random_orders(seed):
 
 @pytest.mark.parametrize("scenario", GAME.scenario_files)
 def test_whole_matches_between_scripts(scenario):
-    seats = player("skirmish", "attack-move").seat(), player("skirmish", "focus-fire").seat()
+    bound_agents = player("skirmish", "attack-move").bind(), player("skirmish", "focus-fire").bind()
 
     def decide(state, world, orders, side):
-        seat = seats[side]
-        seat.decide(state, world, orders, side, 5, seat.params, seat.data, seat.memory)
+        bound = bound_agents[side]
+        bound.decide(state, world, orders, side, 5, bound.params, bound.data, bound.memory)
 
     assert follow(scenario, 11, decide, 5000).over
 

@@ -12,7 +12,7 @@ def read(text):
 
 
 def test_an_override_reaches_both_sides_or_one():
-    hp = GAME.table("7v7(ranged.hp=45, side1.ranged.hp=50, side0.melee.hp=7)").world.types["hp"][:, :3]
+    hp = GAME.runner("7v7(ranged.hp=45, side1.ranged.hp=50, side0.melee.hp=7)").world.types["hp"][:, :3]
     assert hp.tolist() == [[7, 45, 90], [60, 50, 90]]
 
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from games.skirmish.boards import fights, film, results, seats, slot_at, table
+from games.skirmish.boards import bound_agents, fights, recording, results, runner, slot_at
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -31,23 +31,23 @@ def snapshot_of(state, world, side=0, rolled=0):
 
 def opening(text, hp=None, **values):
     """The first state, with the hit points of the units on some tiles changed."""
-    laid_out = table(text, **values)
-    state = laid_out.film(*seats("stand-ground", "stand-ground"), 0)[0]
+    laid_out = runner(text, **values)
+    state = laid_out.states(*bound_agents("stand-ground", "stand-ground"), 0)[0]
     for side, unit in product(range(2), range(MAX_UNITS)):
         if state.hp[side, unit]:
             state.hp[side, unit] = (hp or {}).get((state.x[side, unit], state.y[side, unit]), state.hp[side, unit])
     return state, laid_out.world
 
 
-def decide(state, world, agent, seat=None, key=0):
-    seat, orders = seat or seats(agent)[0], new_record(ORDERS)
-    seat.decide(state, world, orders, 0, key, seat.params, seat.data, seat.memory)
-    return orders, seat.memory.view(tree.SEARCH)[0]
+def decide(state, world, agent, bound=None, key=0):
+    bound, orders = bound or bound_agents(agent)[0], new_record(ORDERS)
+    bound.decide(state, world, orders, 0, key, bound.params, bound.data, bound.memory)
+    return orders, bound.memory.view(tree.SEARCH)[0]
 
 
-def kept(state, world, rules, tile, seat=None, key=0, more=""):
+def kept(state, world, rules, tile, bound=None, key=0, more=""):
     """The actions left to the unit on a tile: steps by direction, and blows by the enemy's tile."""
-    root = decide(state, world, f"tree(rules={rules}, nodes=50000{more})", seat, key)[1]["path"][0]
+    root = decide(state, world, f"tree(rules={rules}, nodes=50000{more})", bound, key)[1]["path"][0]
     rank = root["unit"][: root["ranked"]].tolist().index(slot_at(state, 0, *tile))
     return {
         COMPASS[action - MAX_UNITS] if action >= MAX_UNITS else (state.x[1, action], state.y[1, action])
@@ -141,13 +141,13 @@ def test_ranged_any_k_draws_that_many_of_the_enemies_in_range():
 
 def test_a_unit_keeps_attacking_and_then_follows_the_same_enemy():
     state, world = opening("m.M.../..m...", {(2, 1): 50})
-    (seat,) = seats("tree(rules=[keep-attacking-same, melee-lowest-hp])")
-    assert kept(state, world, "", (2, 0), seat) == {(2, 1)}
+    (bound,) = bound_agents("tree(rules=[keep-attacking-same, melee-lowest-hp])")
+    assert kept(state, world, "", (2, 0), bound) == {(2, 1)}
     state, _ = opening(".mM.../....m.")
-    struck, far = seat.memory.view(tree.SEARCH)[0]["path"][0]["target"], slot_at(state, 1, 4, 1)
+    struck, far = bound.memory.view(tree.SEARCH)[0]["path"][0]["target"], slot_at(state, 1, 4, 1)
     assert struck[0] == slot_at(opening("m.M.../..m...")[0], 1, 2, 1)
     struck[0] = far
-    assert kept(state, world, "", (2, 0), seat) == {"se"}
+    assert kept(state, world, "", (2, 0), bound) == {"se"}
 
 
 def test_children_are_the_joint_actions_in_which_no_two_units_share_a_tile():
@@ -201,7 +201,7 @@ def test_the_budget_bounds_the_largest_armies(backup):
 
 @pytest.mark.parametrize("rules", ["focus-fire", "attack-k-nearest", "ranged-assist"])
 def test_units_do_not_queue_behind_a_friend(rules):
-    frames = film("......./MMM...m/.......", f"tree(rules={rules})", "stand-ground", side1={"melee": {"hp": 200}})
+    frames = recording("......./MMM...m/.......", f"tree(rules={rules})", "stand-ground", side1={"melee": {"hp": 200}})
     assert (np.abs(frames.x[-1, 0] - 6) <= 1).sum() == 3
 
 
@@ -219,7 +219,7 @@ def test_enemies_outside_the_snapshot_are_approached():
 )
 def test_any_sequence_gives_legal_orders(rules, rater, backup, seed):
     agent = f"tree(rules=[{', '.join(rules)}], rater={rater}, backup={backup}, nodes=8)"
-    (result,) = GAME.table("random(time_limit=400)").play(*seats(agent, "attack-move"), np.array([seed]))
+    (result,) = GAME.runner("random(time_limit=400)").play(*bound_agents(agent, "attack-move"), np.array([seed]))
     assert result["ended"] != FORFEIT
 
 

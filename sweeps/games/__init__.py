@@ -1,0 +1,1 @@
+"""The jobs, studies and report parts of single games."""

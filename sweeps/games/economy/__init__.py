@@ -1,0 +1,1 @@
+"""The jobs `plan` and `balance`, and the study of `economy`."""

@@ -1,0 +1,1 @@
+"""The job `learn`, and the study of `minirts`."""

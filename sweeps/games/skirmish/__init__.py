@@ -1,0 +1,1 @@
+"""The job `train`, and the study of `skirmish`."""

@@ -1,0 +1,142 @@
+"""What a job has while it runs: its run, a pool, a schedule, and the way to publish its result."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field
+
+from ...cluster import CPU, Kind, Pool
+from ...cluster.pool import no_warm_up
+from ...sim.errors import AgentError, InputError
+from ..play.progress import console, progress_bar
+from ..play.schedule import Schedule
+from ..report.blocks import Block
+from ..report.exports import escape_markdown
+from ..report.forfeits import forfeits_table, tracebacks
+from ..report.page import render_page
+from ..specs.settings import Settings
+from ..store.files import PinnedFiles, write_whole
+from ..store.run import Run
+from ..store.watch import poll
+from ..tracking.tracker import Entry, Tracker
+
+Value = TypeVar("Value")
+
+
+class JobResult(BaseModel):
+    """Its fields, but for `summary`, are what `--json` prints."""
+
+    run: str = ""
+    folder: Path = Path()
+    mlflow_run_id: str | None = None  # None if MLflow could not be reached
+    summary: list[Any] = Field(default=[], exclude=True, repr=False)  # the blocks that the terminal shows
+
+    def stored_children(self) -> tuple[list[Entry], str]:
+        """MLflow's child runs and the metric that sorts them, from what is stored alone."""
+        return [], ""
+
+
+Result = TypeVar("Result", bound=JobResult)
+
+
+class Job:
+    def __init__(self, run: Run, pool: Pool, schedule: Schedule, pinned: list[PinnedFiles], settings: Settings) -> None:
+        self.run, self.pool, self.schedule, self.tracker = run, pool, schedule, Tracker(run)
+        self.pinned = pinned  # for the workers; a job may add its own before it plays
+        self.use_gpus = settings.device == "cuda"
+        self.may_use_gpu = self.use_gpus or "device" not in settings.model_fields_set  # for torch
+
+    def map(
+        self,
+        title: str,
+        tasks: Sequence[Callable[[], Value]],
+        warm_up: Callable[[], object] = no_warm_up,
+        kind: Kind = CPU,
+    ) -> Iterator[tuple[int, Value]]:
+        """Each task's index and result from the pool, as they finish, with a progress bar."""
+        done = 0
+        with progress_bar(title, len(tasks), "tasks") as show:
+            for finished in self.pool.map([partial(_returning_refusals, task) for task in tasks], warm_up, kind):
+                poll()
+                if finished:
+                    index, result = finished
+                    if isinstance(result, InputError | AgentError):
+                        raise result
+                    yield index, result
+                    show(done := done + 1)
+
+    def make_files(
+        self,
+        title: str,
+        tasks: Mapping[Path, Callable[[], bytes]],
+        read: Callable[[Path], object],
+        warm_up: Callable[[], object] = no_warm_up,
+        kind: Kind = CPU,
+    ) -> None:
+        """Write each task's result to its path. A file that is there already is kept, unless `read` refuses it."""
+        missing = [path for path in tasks if not _is_readable(path, read)]
+        if missing and self.use_gpus and kind is CPU:
+            console.print(f"{title}: this step does not run on a GPU, so it goes to CPU workers.")
+        for index, content in self.map(title, [tasks[path] for path in missing], warm_up, kind):
+            write_whole(missing[index], content)
+
+    def run_all(self, title: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
+        """The tasks' results, as JSON reads them back. Each is kept, so resuming does only the rest."""
+        folder = self.run.folder / "steps" / title.lower().replace(" ", "-")
+        paths = {key: folder / f"{number}.json" for number, key in enumerate(tasks)}
+        self.make_files(title, {path: partial(_as_json, tasks[key]) for key, path in paths.items()}, _read_json)
+        return {key: _read_json(path) for key, path in paths.items()}
+
+    def publish(
+        self,
+        result: Result,
+        subtitle: str,
+        details: Sequence[Block] = (),
+        metrics: dict[str, float | None] | None = None,
+        children: Sequence[Entry] = (),
+        sort_by: str = "",
+        withdrawn: Sequence[str] = (),
+    ) -> Result:
+        """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
+        run = self.run
+        result = result.model_copy(update={"run": run.name, "folder": run.folder})
+        self.schedule.tell_devices()
+        if forfeits := self.schedule.log.forfeits(left_out=withdrawn):
+            result.summary = [*result.summary, forfeits_table(forfeits)]
+            details = [*details, *tracebacks(forfeits)]
+        run.write("report.html", render_page(run.name, subtitle, [*result.summary, *details]))
+        run.finish(result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
+        parent = entry_of(run, metrics or {}, {"mlflow.note.content": escape_markdown(subtitle)})
+        return result.model_copy(update={"mlflow_run_id": self.tracker.finish(parent, children, sort_by)})
+
+
+def entry_of(run: Run, metrics: Mapping[str, float | None], tags: Mapping[str, str]) -> Entry:
+    params = {key: value for key, value in run.record.spec.items() if key in ("game", "seed")}
+    return Entry(run.name, params, metrics, tags)
+
+
+def _returning_refusals(task: Callable[[], Value]) -> Value | InputError | AgentError:
+    """Raised in a worker, these would reach the user as the cluster's fault, at the foot of Ray's traceback."""
+    try:
+        return task()
+    except (InputError, AgentError) as error:
+        return error
+
+
+def _is_readable(path: Path, read: Callable[[Path], object]) -> bool:
+    try:
+        read(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _as_json(task: Callable[[], Any]) -> bytes:
+    return json.dumps(task()).encode()
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())

@@ -1,1 +1,0 @@
-"""What `plan`, `balance` and the study `planner` share."""

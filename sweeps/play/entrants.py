@@ -1,0 +1,112 @@
+"""From an agent as a user writes it to an entrant: a built-in one, a model, a file, a package's, or a best.yaml."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...agents.agent import Player, find_agent, load_game, player, with_params
+from ...agents.model_files import FILE_NAME, MAX_BYTES
+from ...agents.own.loading import registered
+from ...sim.documents import read_document
+from ...sim.errors import InputError, quoted, unknown
+from ...sim.kernel import cache_root
+from ...sim.match import BoundAgent
+from ...sim.notation import format_call
+from ...sim.scenario import Scenario
+from ..specs.entries import USUAL_TIMEOUT, AgentEntry, AgentFile, default_label, is_yaml
+from ..specs.settings import user_path
+from ..store.files import PinnedFiles, read_users_file
+from .fixture import Entrant
+from .own.agent import OwnAgent, OwnPlayer, describe
+from .own.pinning import pin, unpack
+from .own.process import Context
+
+
+@dataclass(frozen=True)
+class _PlayerWithPinnedModel(Player):
+    """Its parameter `model` names a file of the run, which each machine has at another path."""
+
+    def check(self, scenario: Scenario) -> None:
+        self._with_path().check(scenario)
+
+    def bind(self) -> BoundAgent:
+        return self._with_path().bind()
+
+    def _with_path(self) -> Player:
+        path = cache_root() / self.parameters.model_dump()["model"]
+        return Player(self.game, self.agent, self.parameters.model_copy(update={"model": str(path)}))
+
+
+@dataclass
+class AgentFinder:
+    context: Context = field(default_factory=Context)
+    timeout: float = USUAL_TIMEOUT
+    download: Callable[[str], bytes] | None = None  # from an MLflow URI to the model's file
+    _described: dict[str, OwnAgent] = field(default_factory=dict)
+
+    def entrant(self, game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
+        """Paths are relative to `folder`."""
+        entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
+        name, params = with_params(entry.agent, entry.params)
+        label = entry.name or default_label(format_call(name, params) if entry.params else entry.agent)
+        model_folder = folder
+        if is_yaml(name):
+            path = folder / user_path(name)
+            document = read_document(path)
+            saved = document.validate(AgentFile)
+            if saved.game not in (None, game):
+                raise document.error(f"this agent plays {saved.game}, not {game}.", "game")
+            model_folder = folder if "model" in params else path.parent
+            name, params, folder = saved.agent, saved.params | params, path.parent
+        if name in load_game(game).agents:
+            return Entrant(label, *self._built_in(player(game, name, params), params, model_folder))
+        if not (found := self.own_agent(name, folder)):
+            raise InputError(unknown(f"{game} agent", name, [*load_game(game).agents, *sorted(registered().names)]))
+        own, files = found
+        if own.game != game:
+            raise InputError(f"{own.short_name} plays {own.game}, not {game}.")
+        return Entrant(label, OwnPlayer.of(own, params), files)
+
+    def own_agent(self, name: str, folder: Path = Path()) -> tuple[OwnAgent, PinnedFiles | None] | None:
+        """None if the name is neither `path/bot.py:function` nor one that a package offers."""
+        path, _, function = name.rpartition(":")
+        if name.endswith(".py"):
+            raise InputError(f"name the function too: {name}:NAME.")
+        files = pin(folder / user_path(path)) if path.endswith(".py") else None
+        if files:
+            name = files.written(f"{Path(path).name}:{function}")
+        elif name not in registered().names:
+            return None
+        if name not in self._described:
+            self._described[name] = describe(name, self.context, self.timeout)
+        return self._described[name], files
+
+    def pin_model(self, written: str, folder: Path) -> PinnedFiles:
+        """Also puts it in this machine's cache, from which alone the model is loaded."""
+        if self.download and written.startswith(("models:/", "runs:/")):
+            content = self.download(written)
+        else:
+            path = folder / user_path(written)
+            content = read_users_file(path / FILE_NAME if path.is_dir() else path, MAX_BYTES)
+        unpack(files := PinnedFiles(((FILE_NAME, content),)))
+        return files
+
+    def _built_in(self, chosen: Player, params: dict[str, Any], folder: Path) -> tuple[Player, PinnedFiles | None]:
+        """A model that the user names is loaded now, so that a bad one is refused before play."""
+        shipped, model, files = find_agent(chosen.game, chosen.agent).models, params.get("model"), None
+        if shipped and model:
+            try:
+                if model not in shipped:
+                    files = self.pin_model(model, folder)
+                    parameters = chosen.parameters.model_copy(update={"model": files.written(FILE_NAME)})
+                    chosen = _PlayerWithPinnedModel(chosen.game, chosen.agent, parameters)
+                chosen.bind()
+            except InputError as error:
+                raise InputError(f"{chosen.agent}: model {quoted(model)}: {error}") from None
+        return chosen, files
+
+
+def entrant(game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
+    """For agents that a job chooses itself."""
+    return AgentFinder().entrant(game, entry, folder)

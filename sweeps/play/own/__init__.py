@@ -1,0 +1,1 @@
+"""Users' own code: pinning its files, and running it in supervised processes."""

@@ -1,0 +1,250 @@
+"""A user's agent as the rest of the service knows it: by a description, since only its own process imports it."""
+
+import ast
+import hashlib
+import site
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from pydantic import Field, create_model
+
+from ....agents.agent import Player, load_game
+from ....agents.own.binding import bind_compiled, bind_python, compiled_kernel, python_call
+from ....agents.own.declaration import Declaration
+from ....agents.own.fingerprint import FrozenValues, library_digest, library_files
+from ....agents.own.loading import import_apart, registered
+from ....sim.agent import Parameters
+from ....sim.documents import Document
+from ....sim.errors import AgentError, InputError, unknown
+from ....sim.kernel import cache_root
+from ....sim.match import BoundAgent, Decide, compile_agent
+from ....sim.scenario import Scenario
+from .child import without_local_paths
+from .pinning import imported_names
+from .process import LOADING_SECONDS, Context, Process, ProcessError, supervisor, time_limit
+
+_IMPORT_SECONDS_ON_WORKERS = 600  # it has been imported before, and now all the workers of a node do so at once
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: type
+    default: Any
+    bounds: tuple[float, float] | None
+    choices: tuple[Any, ...]
+    description: str | None
+
+
+@dataclass(frozen=True)
+class OwnAgent:
+    name: str  # an entry point's, or the pinned file's with `:function`
+    game: str
+    summary: str
+    parameters: tuple[Parameter, ...]
+    can_share_process: bool  # it is compiled throughout, so it cannot change a process once it has been imported
+    libraries: tuple[tuple[str, str], ...]  # names and hashes of its own package and of those that pip did not install
+    installed_libraries: tuple[tuple[str, str], ...]  # a cluster's nodes may have other builds of these
+    frozen_values: str  # a hash
+    context: Context = field(compare=False)
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    def depends_on(self) -> dict[str, str]:
+        libraries = self.libraries + self.installed_libraries
+        found = {f"the library {library}, which {self.name} uses": digest for library, digest in libraries}
+        return found | {f"a value that {self.name} reads when it is imported": self.frozen_values}
+
+
+@dataclass(frozen=True)
+class OwnPlayer(Player):
+    """Its `parameters` are of a stand-in class. The user's own class checks them, in the agent's process."""
+
+    own: OwnAgent
+
+    @classmethod
+    def of(cls, own: OwnAgent, values: Mapping[str, Any]) -> Self:
+        try:
+            checked, given = process_of([own]).call(partial(_validate, own.name, values), _limit(LOADING_SECONDS))
+        except ProcessError as error:
+            raise InputError(f"{own.short_name} cannot check its parameters:\n{error}") from None
+        return cls._unchecked(own, checked, given)
+
+    @classmethod
+    def _unchecked(cls, own: OwnAgent, values: Mapping[str, Any], given: set[str]) -> Self:
+        return cls(own.game, own.name, stand_in_parameters(own.parameters).model_construct(given, **values), own)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._unchecked, (self.own, dict(self.parameters), self.parameters.model_fields_set)
+
+    @property
+    def built_in(self) -> bool:
+        return False
+
+    @property
+    def slow(self) -> bool:
+        return False
+
+    def varied(self, params: Mapping[str, Any]) -> Self:
+        return self.of(self.own, self.parameters.model_dump() | dict(params))
+
+    def check(self, scenario: Scenario) -> None:
+        pass
+
+    def bind(self) -> BoundAgent:
+        """Only in the agent's own process."""
+        declaration, rules = _imported[self.agent], load_game(self.game).rules
+        parameters = declaration.parameters.model_construct(self.parameters.model_fields_set, **dict(self.parameters))
+        if declaration.compiled:
+            return bind_compiled(declaration, rules, _kernels[self.agent], parameters)
+        return bind_python(rules, declaration.memory, partial(python_call, declaration, parameters))
+
+
+@cache
+def stand_in_parameters(parameters: tuple[Parameter, ...]) -> type[Parameters]:
+    fields: dict[str, Any] = {}
+    for one in parameters:
+        low, high = one.bounds or (None, None)
+        annotation = Literal[one.choices] if one.choices and one.kind is not bool else one.kind
+        fields[one.name] = annotation, Field(one.default, ge=low, le=high, description=one.description)
+    return create_model("OwnParameters", __base__=Parameters, **fields)
+
+
+def describe(name: str, context: Context, timeout: float, must_compile: bool = True) -> OwnAgent:
+    """Import an agent as it is now, in a new process. Raises InputError if it does not import or compile."""
+    process = supervisor(context).start()
+    try:
+        own: OwnAgent = process.call(partial(_describe, name, context), _limit(timeout + LOADING_SECONDS))
+        if must_compile:
+            process.call(partial(_compile, own))
+            supervisor(context).keep(_key([own], 0), process)
+        else:
+            process.end()
+    except (ProcessError, InputError) as error:
+        process.end()
+        file = name.rpartition("/")[2].partition(":")[0]
+        raise error if isinstance(error, InputError) else InputError(f"{file} cannot be imported:\n{error}") from None
+    return own
+
+
+def process_of(agents: Sequence[OwnAgent], instance: int = 0) -> Process:
+    """One that has loaded these agents and no others. Raises AgentError if they are no longer as described."""
+    keeper, key = supervisor(agents[0].context), _key(agents, instance)
+    if process := keeper.kept(key):
+        return process
+    process = keeper.start()
+    for own in agents:
+        try:
+            process.call(partial(_import_again, own), _limit(_IMPORT_SECONDS_ON_WORKERS))
+            process.call(partial(_compile, own))
+        except (ProcessError, InputError) as error:
+            process.end()
+            raise AgentError(f"{own.short_name} cannot be loaded as it was when the job began: {error}") from None
+    keeper.keep(key, process)
+    return process
+
+
+def _key(agents: Sequence[OwnAgent], instance: int) -> tuple[Any, ...]:
+    return frozenset(agents), instance
+
+
+def _limit(seconds: float) -> Callable[[], None]:
+    return time_limit(seconds, f"It took over {seconds:g} s. If it needs that long to load, raise --timeout.")
+
+
+# The rest runs in the agent's process. A refusal is returned, since an exception there is the agent's failure.
+
+_imported: dict[str, Declaration] = {}
+_kernels: dict[str, Decide] = {}
+
+
+def _import(name: str) -> Declaration | InputError:
+    path, _, function = name.rpartition(":")
+    found = vars(import_apart(cache_root() / path)) if path else {function: registered()[name].load()}
+    agents = {key: value for key, value in found.items() if isinstance(value, Declaration)}
+    if function not in agents:
+        hint = "" if agents else " Mark a function with @compiled_agent(GAME) or @python_agent(GAME)."
+        return InputError(f"{Path(path).name or name}: {unknown('agent', function, agents)}{hint}")
+    _imported[name] = agents[function]
+    return agents[function]
+
+
+def _describe(name: str, context: Context) -> OwnAgent | InputError:
+    before = set(sys.modules)
+    declaration = _import(name)
+    if isinstance(declaration, InputError):
+        return declaration
+    names = {module.partition(".")[0] for module in sys.modules.keys() - before} - before
+    if path := name.rpartition(":")[0]:  # a function may import more when it is called
+        for file in (cache_root() / path).parent.rglob("*.py"):
+            names |= imported_names(ast.parse(file.read_bytes())) - before
+    package = "" if path else registered()[name].module.partition(".")[0]
+    libraries: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
+    for library in sorted(names):
+        if files := library_files(library):
+            is_installed = any(map(files[0].is_relative_to, [*site.getsitepackages(), site.getusersitepackages()]))
+            libraries[is_installed and library != package].append((library, library_digest(library)))
+    declared = declaration.parameters
+    parameters = tuple(
+        Parameter(key, declared.kind(key), one.default, declared.bounds(key), declared.choices(key), one.description)
+        for key, one in declared.model_fields.items()
+    )
+    frozen = FrozenValues(declaration) if declaration.compiled else None
+    return OwnAgent(
+        name,
+        declaration.game,
+        declaration.summary,
+        parameters,
+        can_share_process=bool(frozen and not frozen.calls_python),
+        libraries=tuple(libraries[False]),
+        installed_libraries=tuple(libraries[True]),
+        frozen_values=frozen.digest if frozen else "",
+        context=context,
+    )
+
+
+def _import_again(own: OwnAgent) -> InputError | None:
+    declaration = _import(own.name)
+    if isinstance(declaration, InputError):
+        return declaration
+    for library, digest in own.libraries:
+        if library_digest(library) != digest:
+            return InputError(f"its library {library} differs.")
+    if declaration.compiled and FrozenValues(declaration).digest != own.frozen_values:
+        return InputError("a value that it reads when it is imported differs.")
+    return None
+
+
+def _compile(own: OwnAgent) -> InputError | None:
+    declaration, rules = _imported[own.name], load_game(own.game).rules
+    if not declaration.compiled:
+        return None
+    libraries = [(library, library_digest(library)) for library, _ in own.installed_libraries] + [*own.libraries]
+    digest = hashlib.sha256(repr((own.name, libraries, own.frozen_values)).encode()).hexdigest()[:16]
+    decide = compiled_kernel(declaration, rules, digest if FrozenValues(declaration).is_complete else None)
+    try:
+        _kernels[own.name] = compile_agent(rules, decide)
+    except KeyError as error:  # all that Numba says of a record's missing field
+        cause = f"it reads a field {error} that is not in the state, world, orders, params or memory."
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
+        lines = without_local_paths(str(error)).splitlines()
+        kept = [line[:200] for line in lines if line.strip() and not line.startswith(("Failed in", "During: Pass"))]
+        cause = "\n".join(takewhile(lambda line: not line.startswith("During: resolving callee type: type("), kept))
+    else:
+        return None
+    return InputError(f"{own.short_name} does not compile: {cause}")
+
+
+def _validate(name: str, values: Mapping[str, Any]) -> tuple[dict[str, Any], set[str]] | InputError:
+    try:
+        parameters = Document(dict(values), name.rpartition("/")[2]).validate(_imported[name].parameters)
+    except InputError as error:
+        return error
+    return dict(parameters), parameters.model_fields_set

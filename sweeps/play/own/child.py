@@ -1,0 +1,121 @@
+"""The other side of process.py: the fork server, and the loop of each process that it forks."""
+
+import gc
+import mmap
+import os
+import random
+import re
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....sim.dice import match_seeds
+from ....sim.kernel import cache_root, compile_lock
+from ....sim.numba_private import cache_only_our_kernels
+from ...specs.credentials import without_password
+from ...store.files import PINNED_FOLDER
+
+SHARED_BYTES = 2**23
+_LONGEST_REASON = 10_000
+_OUR_FOLDERS = tuple(str(Path(__file__).parents[3] / name) for name in ("sim", "agents", "sweeps"))
+
+shared: Any = None  # in a forked process, the memory that its supervisor sees too
+
+
+class Failure(NamedTuple):
+    reason: str  # for people
+    kind: str = ""  # an exception's type and the line that raised it; empty if it may come of what ran before
+
+
+def serve(socket_descriptor: int, file_descriptor: int) -> None:
+    """Fork a process for each request, and kill and reap it when asked. The arguments name the fixed variables."""
+    global shared
+    shared = mmap.mmap(file_descriptor, SHARED_BYTES)
+    fixed = {name: os.environ[name] for name in sys.argv[1:]}
+    del sys.argv[1:]
+    cache_only_our_kernels()
+    import_module(".referee", __package__)
+    with compile_lock():
+        match_seeds(0, range(0))  # the first kernel of a process takes a while to load
+    gc.freeze()
+    requests, connection = socket.socket(fileno=os.dup(socket_descriptor)), Connection(socket_descriptor)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            request = connection.recv()
+            if isinstance(request, int):
+                os.kill(request, signal.SIGKILL)
+                with suppress(ProcessLookupError):
+                    os.killpg(request, signal.SIGKILL)
+                connection.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
+                continue
+            descriptors = socket.recv_fds(requests, 1, 2)[1]
+            if not (pid := os.fork()):
+                try:
+                    requests.close()
+                    connection.close()
+                    _take_on(fixed, *request)
+                    _run_tasks(*descriptors)
+                finally:
+                    os._exit(0)
+            for descriptor in descriptors:
+                os.close(descriptor)
+            connection.send(pid)
+
+
+def _take_on(fixed: dict[str, str], folder: str, path: list[str], variables: dict[str, str]) -> None:
+    """Be as a process that the supervisor had started just now."""
+    os.setsid()
+    os.chdir(folder)
+    sys.path[:] = [*filter(None, fixed.get("PYTHONPATH", "").split(os.pathsep)), *path]
+    sys.path_importer_cache.clear()
+    os.environ.clear()
+    os.environ.update(variables | fixed)
+    # What a file draws when it is imported must be the same in every process.
+    random.seed(0)
+    np.random.seed(0)
+
+
+def _run_tasks(socket_descriptor: int, lifeline: int) -> None:
+    # A hung kernel ignores signals and threads, so a shell waits for the lifeline to close.
+    subprocess.Popen(["sh", "-c", "read _; kill -9 0"], stdin=lifeline, stdout=subprocess.DEVNULL)
+    os.set_inheritable(socket_descriptor, False)
+    connection, pid = Connection(socket_descriptor), os.getpid()
+    while True:
+        try:
+            answer = connection.recv()()
+        except BaseException as error:
+            answer = describe_failure(error)
+        if os.getpid() != pid:  # users' code has forked
+            return
+        connection.send(answer)
+
+
+def describe_failure(error: BaseException) -> Failure:
+    """Without Tiltyard's frames and the cache's path, so that it reads the same on every machine."""
+    frames = traceback.extract_tb(error.__traceback__)
+    report = traceback.TracebackException.from_exception(error, lookup_lines=False)
+    report.stack[:] = [frame for frame in frames if not frame.filename.startswith((*_OUR_FOLDERS, "<frozen"))]
+    if frames[-1].filename.startswith(_OUR_FOLDERS[:2]) and isinstance(error, IndexError):
+        report.stack.append(frames[-1])  # a helper of the game, such as `attack`, was given a wrong number
+    text = without_password(without_local_paths("".join(report.format()).strip()))
+    if len(text) > _LONGEST_REASON:
+        text = f"{text[: _LONGEST_REASON // 2]} … {text[-_LONGEST_REASON // 2 :]}"
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+    may_be_leak = isinstance(error, OSError | MemoryError | RuntimeError)
+    return Failure(printable, "" if may_be_leak else f"{type(error)} {frames[-1].filename} {frames[-1].lineno}")
+
+
+def without_local_paths(text: str) -> str:
+    text = re.sub(rf"""[^\s"']*/{PINNED_FOLDER.pattern}""", "", text.replace(str(cache_root()), ""))
+    for folder in _OUR_FOLDERS:
+        text = text.replace(folder, Path(folder).name)
+    return text

@@ -1,0 +1,1 @@
+"""Leaderboards: from round-robins, and from results played elsewhere."""

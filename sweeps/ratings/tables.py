@@ -1,0 +1,134 @@
+"""Users' CSV and Parquet tables, read as text so that every complaint can name its line."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from ...sim.errors import InputError
+
+_HEADER_LINES = 20
+_END = b"\n" * 8  # put after a file. A cell that ends like this has run on to there
+_LONGEST_HEADER = 100_000
+
+
+@dataclass(frozen=True)
+class TextTable:
+    source: str
+    table: pa.Table
+    row_word: str
+    row_numbers: Sequence[int] | NDArray[np.int64]
+    ignored: Sequence[str] = ()  # the names of the file's other columns
+
+    def has(self, *names: str) -> bool:
+        return set(names) <= set(self.table.column_names)
+
+    def column(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
+        """A column through `parse`, which sees each distinct value once and raises ValueError to refuse it."""
+        encoded = pc.dictionary_encode(self.table[name]).combine_chunks()
+        distinct = [*encoded.dictionary.to_pylist(), None]
+        indices = encoded.indices.cast(pa.int32()).fill_null(len(distinct) - 1).to_numpy()
+        values: NDArray[Any] = np.zeros(len(distinct), kind)
+        is_used = np.zeros(len(distinct), bool)
+        is_used[indices] = True  # a Parquet file may list categories that no row has
+        for index in np.flatnonzero(is_used).tolist():
+            try:
+                values[index] = parse("" if distinct[index] is None else str(distinct[index]).strip())
+            except ValueError as error:
+                number = self.row_numbers[int(np.argmax(indices == index))]
+                raise InputError(f"{self.source}, {self.row_word} {number}: {name}: {error}") from None
+        return np.asarray(values[indices])
+
+    def numbers(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
+        """As `column`, for millions of distinct values: `parse` is needed only if not all are plain numbers."""
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            values: NDArray[Any] = self.table[name].cast(pa.from_numpy_dtype(kind)).to_numpy()
+            if np.isfinite(values).all():
+                return values
+        return self.column(name, parse, kind)
+
+
+def read_table(source: str, files: Sequence[tuple[str, bytes]], key: str, wanted: Collection[str]) -> TextTable:
+    """The `wanted` columns of a CSV file or of Parquet files. The header is the first line with the column `key`."""
+    (first_name, first), *_ = files
+    try:
+        if first.startswith(b"PAR1") or first_name.endswith(".parquet"):
+            table = pa.concat_tables(_read_parquet(source, name, content, wanted) for name, content in files)
+            others = _others(pq.read_schema(pa.BufferReader(first)).names, wanted)
+            result = TextTable(source, table, "row", range(1, table.num_rows + 1), others)
+        else:
+            result = _read_csv(source, first, key, wanted)
+    except UnicodeDecodeError:
+        raise InputError(f"{source}: neither UTF-8 text nor Parquet. Save it as CSV UTF-8.") from None
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source}: {str(error).splitlines()[0][:300]}") from None
+    names = result.table.column_names
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{source}: two columns are named {twice[0]}.")
+    return result
+
+
+def _plain_name(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
+
+
+def _others(names: Sequence[str], wanted: Collection[str]) -> list[str]:
+    return [name for name in names if _plain_name(name) and _plain_name(name) not in wanted]
+
+
+def _read_parquet(source: str, file_name: str, content: bytes, wanted: Collection[str]) -> pa.Table:
+    try:
+        names = [name for name in pq.read_schema(pa.BufferReader(content)).names if _plain_name(name) in wanted]
+        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names, page_checksum_verification=True)
+        table = file.read(names)
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{source}: {file_name} is damaged, or is not Parquet.") from None
+    return table.rename_columns([_plain_name(name) for name in table.column_names])
+
+
+def _read_csv(source: str, content: bytes, key: str, wanted: Collection[str]) -> TextTable:
+    # The header may stand under a title, and it shows which separator the file uses.
+    lines = io.StringIO(content.decode("utf-8-sig")[:_LONGEST_HEADER], newline=None).readlines()[:_HEADER_LINES]
+    headers = (
+        (number, separator, [_plain_name(name) for name in next(csv.reader([line], delimiter=separator), [])])
+        for number, line in enumerate(lines, 1)
+        for separator in ",;\t|"
+    )
+    header = next((header for header in headers if key in header[2]), None)
+    if header is None:
+        return TextTable(source, pa.table({}), "line", ())
+    number, separator, names = header
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content + _END),
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows=number, use_threads=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=lambda row: "error" if row.text.replace(separator, "").strip() else "skip",
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    _refuse_open_quotes(source, table, number, separator)
+    table = table.select([index for index, name in enumerate(names) if name in wanted])
+    filled = np.any([pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy() for column in table.columns], axis=0)
+    return TextTable(source, table.filter(filled), "line", np.flatnonzero(filled) + number + 1, _others(names, wanted))
+
+
+def _refuse_open_quotes(source: str, table: pa.Table, header_line: int, separator: str) -> None:
+    """A cell may have several lines. But if it is never closed, or holds what looks like a row, rows are lost."""
+    row_inside = rf"[\r\n]([^\r\n]*{re.escape(separator)}){{{table.num_columns - 1}}}"
+    for column in table.columns:
+        suspect = pc.or_(pc.match_substring_regex(column, row_inside), pc.ends_with(column, _END.decode()))
+        if (row := pc.index(suspect, True).as_py()) >= 0:
+            raise InputError(f"{source}, line {header_line + row + 1}: a quotation mark is opened and not closed.")

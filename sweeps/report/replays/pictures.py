@@ -1,0 +1,111 @@
+"""A recording as pictures made of four kinds of shape, which the page and the animation both only paint."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ....agents.agent import find_agent, load_game
+from ....sim.match import Recording
+from ....sim.scene import Patch, Piece, Shot
+from ...play.fixture import Matchup
+
+# A kind, an index into PALETTE, and in pixels two corners, or for a text its centre and size before its content.
+Shape: TypeAlias = list[Any]
+DISC, BOX, LINE, TEXT = range(4)
+PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
+FOG_OPACITY = 0.09  # of each side's, while both sides are shown
+_PALE, GROUND, _WHITE, _HEALTH, _DARK = 3, 6, 7, 8, 9
+
+_WIDTH, _HEIGHT = 1920, 1280
+_MOST_PICTURES = 450
+_SHOT_SECONDS = 0.15
+_MARK_PIXELS = 12  # a halo round a marine that stands on its mark
+
+
+@dataclass(frozen=True)
+class Picture:
+    tick: int
+    margin: float
+    shapes: list[Shape]
+    overlay: list[Shape]
+    fog: list[list[Shape]]  # by side
+
+
+@dataclass(frozen=True)
+class Animation:
+    width: int
+    height: int
+    seconds_per_picture: float
+    backdrop: list[Shape]
+    pictures: list[Picture]
+
+
+def animate(recording: Recording, matchup: Matchup) -> Animation:
+    scene_type = load_game(matchup.scenario.game).scene
+    assert scene_type
+    scene = scene_type(recording)
+    width, height = scene.size()
+    scale = min(_WIDTH / width, _HEIGHT / height)
+    ticks, last = recording.results["ticks"], len(recording.results) - 1
+    step = scene.ticks_per_picture
+    if ticks[-1] > step * _MOST_PICTURES:
+        step = math.ceil(ticks[-1] / _MOST_PICTURES)
+    shots = [[_shot(shot, scale) for shot in scene.shots(frame)] for frame in range(last)]
+    overlays = [
+        (side, overlay, player.parameters.pack())
+        for side, player in enumerate(matchup.players)
+        if player.built_in and (overlay := find_agent(player.game, player.agent).overlay)
+    ]
+    pictures = []
+    for tick in np.arange(0, ticks[-1] + 1 + step, step).tolist():
+        frame, oldest = np.searchsorted(
+            ticks[:-1], [tick, tick - max(step, _SHOT_SECONDS * scene.ticks_per_second)]
+        ).tolist()
+        shapes = [shape for piece in scene.pieces(frame, tick) for shape in _piece(piece, scale)]
+        if tick <= ticks[-1]:
+            shapes += [shot for fired in shots[oldest:frame] for shot in fired]
+        marks = [
+            shape
+            for side, overlay, params in (overlays if frame < last else ())
+            for mark in overlay(recording.states[frame], recording.world, side, params, recording.memories[frame, side])
+            for shape in _mark(mark, side, scale)
+        ]
+        fog = [[_fog(patch, scale) for patch in scene.fog(frame, side)] for side in range(2)]
+        margin = round(float(recording.results["margin"][frame]), 3)
+        pictures.append(Picture(int(min(tick, ticks[-1])), margin, shapes, marks, fog))
+    backdrop = [shape for piece in scene.backdrop() for shape in _piece(piece, scale)]
+    return Animation(round(width * scale), round(height * scale), step / scene.ticks_per_second, backdrop, pictures)
+
+
+def _corners(x: float, y: float, radius: float, scale: float) -> list[int]:
+    return [round(scale * value) for value in (x - radius, y - radius, x + radius, y + radius)]
+
+
+def _piece(piece: Piece, scale: float) -> Iterator[Shape]:
+    left, top, right, bottom = corners = _corners(piece.x, piece.y, piece.radius, scale)
+    yield [BOX, _PALE + piece.side, *corners] if piece.is_tile else [DISC, piece.side, *corners]
+    if piece.text:
+        size = round(min(0.6, 1.6 / len(piece.text)) * (right - left))
+        yield [TEXT, _DARK if piece.is_tile else _WHITE, (left + right) // 2, (top + bottom) // 2, size, piece.text]
+    if piece.health is not None:
+        thickness = max((right - left) // 9, 3)
+        yield [BOX, _DARK, left, top - thickness - 1, right, top - 1]
+        yield [BOX, _HEALTH, left, top - thickness - 1, left + math.ceil(piece.health * (right - left)), top - 1]
+
+
+def _shot(shot: Shot, scale: float) -> Shape:
+    return [LINE, shot.side, *(round(scale * float(value)) for value in shot[1:])]
+
+
+def _mark(mark: Piece | tuple[float, float], side: int, scale: float) -> Iterator[Shape]:
+    if isinstance(mark, Piece):
+        yield from _piece(mark, scale)
+    else:
+        yield [DISC, _PALE + side, *_corners(*mark, _MARK_PIXELS / scale, scale)]
+
+
+def _fog(patch: Patch, scale: float) -> Shape:
+    return [BOX, _DARK, *(round(scale * value) for value in patch)]

@@ -1,0 +1,1 @@
+"""What users write: specs, flags and settings. Nothing here loads a game."""

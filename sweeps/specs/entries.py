@@ -1,0 +1,79 @@
+"""The parts that specs share: agents and scenarios as users write them, and the usual options."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from ...sim.documents import Model
+from ...sim.errors import InputError, quoted
+from .flags import Flag
+from .settings import MAX_LABEL, Label
+
+MAX_AGENTS = 500
+MAX_SCENARIOS = 100
+USUAL_GAME = "skirmish"
+USUAL_TIMEOUT = 10.0
+
+# A lone value where a list belongs means a list of one.
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class AgentEntry(Model):
+    name: Label | None = None
+    agent: str
+    params: dict[str, Any] = {}
+
+
+class ScenarioEntry(Model):
+    name: Label | None = None
+    scenario: str
+
+
+class AgentFile(Model):
+    """The form of a sweep's best.yaml."""
+
+    game: str | None = None
+    scenarios: list[str] = []  # where the sweep searched their values too
+    agent: str
+    params: dict[str, Any] = {}
+
+
+WrittenAgent = Annotated[
+    AgentEntry, BeforeValidator(lambda value: {"agent": value} if isinstance(value, str) else value)
+]
+WrittenScenario = Annotated[
+    ScenarioEntry, BeforeValidator(lambda value: {"scenario": value} if isinstance(value, str) else value)
+]
+Agents = Annotated[list[WrittenAgent], OneOrMore, Field(min_length=1, max_length=MAX_AGENTS)]
+Scenarios = Annotated[list[WrittenScenario], OneOrMore, Field(min_length=1, max_length=MAX_SCENARIOS)]
+Pairs = Annotated[int, Field(ge=1, le=10**9)]
+
+Seed = Annotated[int, Field(ge=0, lt=2**63), Flag(int, "The seed from which all others derive. Default: 0.")]
+GameOption = Annotated[str, Flag(str, f"See `tiltyard list games`. Default: {USUAL_GAME}.")]
+AgentsOption = Annotated[
+    Agents | None, Flag(list[str], "name, name(key=value, …), bot.py:name or a best.yaml. Repeatable.", "--agent")
+]
+ScenariosOption = Annotated[
+    Scenarios | None,
+    Flag(list[str], "A name or a file, with overrides. Repeatable.", "--scenario", names_scenario=True),
+]
+Timeout = Annotated[
+    float, Field(gt=0), Flag(float, f"Seconds that your own agent may take for a decision. Default: {USUAL_TIMEOUT:g}.")
+]
+
+
+class Seeded(Model):
+    """Every job takes a seed, even one that draws nothing."""
+
+    seed: Seed = 0
+
+
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
+def default_label(written: str) -> str:
+    label = " ".join(written.split())
+    if len(label) > MAX_LABEL or not label.isprintable():
+        raise InputError(f"{quoted(label)} is not fit to be a label. Give it a `name` in a spec.")
+    return label

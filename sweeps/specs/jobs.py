@@ -1,0 +1,124 @@
+"""The specs of the jobs that serve every game. They stand apart from the jobs so that `--help` loads no game."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from ...sim.documents import KeyedError, Model
+from .dimension import WrittenDimension
+from .entries import (
+    MAX_AGENTS,
+    USUAL_GAME,
+    USUAL_TIMEOUT,
+    Agents,
+    AgentsOption,
+    GameOption,
+    OneOrMore,
+    Pairs,
+    Scenarios,
+    ScenariosOption,
+    Seed,
+    Timeout,
+    WrittenAgent,
+)
+from .flags import Flag
+from .runtime_env import RuntimeEnv
+
+MAX_TRIALS = 50_000
+
+Measure: TypeAlias = Literal["score", "margin", "fairness"]
+Sampler: TypeAlias = Literal["tpe", "cma-es", "random", "grid"]
+StagePairs = Annotated[int, Field(ge=1, le=1_000_000)]
+Elo = Annotated[float, Field(ge=-200, le=200)]
+ErrorRate = Annotated[float, Field(gt=0, lt=0.5)]
+
+
+class MatchSpec(Model):
+    """What the specs of all jobs that play matches have."""
+
+    game: GameOption = USUAL_GAME
+    scenarios: ScenariosOption = None
+    seed: Seed = 0
+    timeout: Timeout = USUAL_TIMEOUT
+    runtime_env: RuntimeEnv = None
+
+
+class TournamentSpec(MatchSpec):
+    agents: AgentsOption = None
+    challengers: Annotated[
+        list[str], OneOrMore, Flag(list[str], "Play only these agents against the rest. Repeatable.", "--challenger")
+    ] = []
+    pairs: Annotated[Pairs | None, Flag(int, "Seeds for each pairing and scenario, each played from both sides.")] = (
+        None
+    )
+
+
+class DuelSpec(MatchSpec):
+    agents: Agents = Field(min_length=2, max_length=2)
+    pairs: Annotated[int, Field(ge=1, le=10_000_000), Flag(int, "The cap, over all scenarios. Default: 20000.")] = (
+        20_000
+    )
+    model: Annotated[
+        Literal["logistic", "normalized"], Flag(str, "The unit of the bounds: logistic (default) or normalized.")
+    ] = "logistic"
+    elo0: Annotated[Elo, Flag(float, "A lead that is not worth having. Default: 0.")] = 0
+    elo1: Annotated[Elo, Flag(float, "A lead that should be found. Default: 10.")] = 10
+    alpha: Annotated[ErrorRate, Flag(float, "The chance of passing the test at elo0. Default: 0.05.")] = 0.05
+    beta: Annotated[ErrorRate, Flag(float, "The chance of failing it at elo1. Default: 0.05.")] = 0.05
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.elo0 >= self.elo1:
+            raise KeyedError(f"{self.elo0:g} must be below elo1, {self.elo1:g}.", "elo0")
+        return self
+
+
+class CompareSpec(MatchSpec):
+    scenarios: Scenarios
+    agents: AgentsOption = None
+    pairs: Annotated[int | None, Flag(int, "Seeds for each scenario and agent; self-play needs no swap.")] = Field(
+        None, ge=2, le=1_000_000
+    )
+
+
+class SweepSpec(MatchSpec):
+    agent: Annotated[WrittenAgent, Flag(str, "The agent whose parameters are searched.")]
+    opponents: Annotated[
+        list[WrittenAgent],
+        OneOrMore,
+        Field(max_length=MAX_AGENTS),
+        Flag(list[str], "An agent to play against. Repeatable.", "--opponent"),
+    ] = []
+    space: dict[str, WrittenDimension] | None = None
+    objective: Measure | None = None
+    sampler: Sampler = "tpe"
+    trials: Annotated[int | None, Flag(int, "Sets of values to try. Default: 100, or the whole grid.")] = Field(
+        None, ge=1, le=MAX_TRIALS
+    )
+    pairs: Annotated[StagePairs, Flag(int, "Seeds for each trial, opponent and scenario. Default: 16.")] = 16
+    in_flight: int = Field(8, ge=1, le=10_000)
+    prune: bool = True
+    finalists: int = Field(5, ge=1, le=100)
+    pick_pairs: StagePairs | None = None
+    holdout_pairs: StagePairs = Field(500, ge=2)
+
+
+class RateSpec(Model):
+    results: Path
+    prior: Annotated[
+        float, Field(ge=0, le=1000), Flag(float, "Virtual draws for each agent. Default: 1. With 0, the plain fit.")
+    ] = 1
+
+
+class StudySpec(Model):
+    study: str
+    settings: dict[str, Any] = {}
+    seed: Seed = 0
+
+
+class CheckSpec(Model):
+    game: Annotated[str | None, Flag(str, f"Default: the game of your own agent, or else {USUAL_GAME}.")] = None
+    agent: WrittenAgent
+    scenarios: ScenariosOption = None
+    timeout: Timeout = USUAL_TIMEOUT

@@ -1,0 +1,1 @@
+"""MLflow, which shows what the run folders hold."""
