@@ -1,10 +1,9 @@
-# Tiltyard on Kubernetes. See docs/kubernetes.md.
+# Tiltyard on Kubernetes. Apply storage.yaml first: see docs/kubernetes.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: tiltyard
 
 resources:
-  - namespace.yaml
   - postgres.yaml
   - mlflow.yaml
   - ray-cluster.yaml

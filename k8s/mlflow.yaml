@@ -8,15 +8,6 @@ spec:
   ports:
     - {name: http, port: 5000, targetPort: http}
 ---
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: artifacts
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests: {storage: 50Gi}
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,13 +1,4 @@
 # The standing cluster, for `--address`, and the pattern of the RayJob's own.
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: runs
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests: {storage: 50Gi}
----
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

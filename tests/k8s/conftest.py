@@ -21,7 +21,7 @@ def _only_loopback():
 
 @pytest.fixture(scope="session")
 def manifests():
-    return Manifests.render()
+    return Manifests.with_storage()
 
 
 @pytest.fixture(scope="session")

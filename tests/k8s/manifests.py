@@ -18,6 +18,10 @@ class Manifests(list):
         text = subprocess.run(["kubectl", "kustomize", folder], stdout=subprocess.PIPE, check=True).stdout
         return cls(YAML(typ="safe").load_all(text))
 
+    @classmethod
+    def with_storage(cls):
+        return cls([*YAML(typ="safe").load_all((ROOT / "k8s/storage.yaml").read_text()), *cls.render()])
+
     def of(self, kind):
         return [item for item in self if item["kind"] == kind]
 
@@ -138,7 +142,7 @@ def submitter_of(job, cluster):
     )
     (container,) = pod["spec"]["containers"]
     container["command"] = ["/bin/bash", "-ce", "--", script]
-    _set(container, PYTHONUNBUFFERED="1")
+    _set(container, PYTHONUNBUFFERED="1", RAY_DASHBOARD_ADDRESS=f"{head_service(cluster)}:8265")
     _give_token(container, cluster)
     return pod
 

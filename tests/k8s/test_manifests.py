@@ -1,8 +1,12 @@
 """What must hold of the manifests although an API server would accept anything. Each rule comes with faults."""
 
 import json
+import os
 import re
 import shlex
+import socket
+import subprocess
+from functools import partial
 from itertools import product
 
 import pytest
@@ -71,6 +75,23 @@ def a_failed_job_is_started_again_and_finds_its_run(manifests):
         lasting = [volume["name"] for volume in head["volumes"] if "persistentVolumeClaim" in volume]
         folders = [mount["mountPath"] for mount in head["containers"][0]["volumeMounts"] if mount["name"] in lasting]
         assert any({"name": "TILTYARD_HOME", "value": folder} in head["containers"][0]["env"] for folder in folders)
+
+
+@rule(
+    (f"{JOB}/submitterConfig/backoffLimit", 2),
+    (f"{JOB}/submitterPodTemplate/spec/containers/0/livenessProbe/failureThreshold", 30),
+    (f"{JOB}/submitterPodTemplate/spec/tolerations/0/tolerationSeconds", 300),
+)
+def a_lost_head_fails_the_submitter_before_kuberay_gives_up(manifests):
+    spec = manifests.one("RayJob", "sweep")["spec"]
+    pod = spec["submitterPodTemplate"]["spec"]
+    probe = pod["containers"][0]["livenessProbe"]
+    waits = [
+        probe["periodSeconds"] * probe["failureThreshold"],
+        *(one["tolerationSeconds"] for one in pod["tolerations"]),
+    ]
+    assert spec["submitterConfig"]["backoffLimit"] == 0
+    assert max(waits) + pod["terminationGracePeriodSeconds"] < 300 / 2
 
 
 @rule((f"{JOBS_HEAD}/affinity", None), (f"{JOB}/rayClusterSpec/headGroupSpec/template/metadata/labels", {}))
@@ -207,6 +228,21 @@ def test_the_rule_finds_a_fault(manifests, check, path, value):
     faulty = manifests.changed(path, value)
     with pytest.raises(AssertionError):
         check(faulty)
+
+
+def test_deleting_the_deployment_keeps_the_data():
+    deleted = Manifests.render()
+    assert not deleted.of("Namespace") + deleted.of("PersistentVolumeClaim")
+    assert all("persistentVolumeClaimRetentionPolicy" not in item["spec"] for item in deleted.of("StatefulSet"))
+
+
+def test_the_submitters_probe_tells_whether_the_head_answers(manifests):
+    (container,) = manifests.one("RayJob", "sweep")["spec"]["submitterPodTemplate"]["spec"]["containers"]
+    with socket.create_server(("127.0.0.1", 0)) as head:
+        variables = os.environ | {"RAY_DASHBOARD_ADDRESS": f"127.0.0.1:{head.getsockname()[1]}"}
+        probe = partial(subprocess.call, container["livenessProbe"]["exec"]["command"], env=variables)
+        assert probe() == 0
+    assert probe() != 0
 
 
 def test_the_manuals_overlay_reaches_both_clusters(tmp_path):
