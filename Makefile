@@ -49,6 +49,7 @@ gpu-test: $(GPU_ENV)/installed
 
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py
+	$(BIN)/python tests/playthroughs.py
 
 models: $(INSTALLED)
 	rm -rf build/models
