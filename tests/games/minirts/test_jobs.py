@@ -5,6 +5,10 @@ from support import ROOT
 
 from tiltyard.agents.minirts.experience import load_experience
 from tiltyard.agents.minirts.learning import Course
+from tiltyard.sweeps.games.minirts.study.complexity import compare_sizes
+from tiltyard.sweeps.games.minirts.study.marking import FILTER, NAIVES, WEATHERS, Marks, grid
+from tiltyard.sweeps.games.minirts.study.settings import Settings
+from tiltyard.sweeps.games.minirts.study.verdicts import judge_findings
 
 PINCER = ROOT / "examples/pincer.yaml"
 
@@ -40,3 +44,13 @@ def test_a_small_study_reports_every_part(tiltyard, home):
         assert {"2x2x9 percent", "11x11x9 count, drilled"} <= figures["penalties"][weather].keys()
     assert [*figures["timelines"]][1:] == ["3x3x3 percent", "9x9x9 percent", "11x11x9 percent", "filter"]
     assert figures["counter"]["filter"]["defend-north"]["value"] == 1
+
+
+def test_two_test_matches_give_no_interval_beyond_the_possible_penalties() -> None:
+    settings, models = Settings(grids=[3], states=[3]), [grid(3, 3), grid(3, 3, "count")]
+    values = {one: dict.fromkeys(WEATHERS, np.array([1.0, 9.0])) for one in (*NAIVES, FILTER)}
+    values |= {one: dict.fromkeys(WEATHERS, np.array([7.0, 1.0])) for one in models}
+    marks = Marks(settings, [], {"penalty": values}, [], {}, {"penalty": 20})
+    assert str(compare_sizes(marks).blocks[0].rows[0][1]) == "4.00 (0.00 to 20.00)"
+    gain = judge_findings(marks).figures["findings"]["fog"]["a model beats the naive identifier"]["gain"]
+    assert gain == {"value": 1, "low": -20, "high": 20}

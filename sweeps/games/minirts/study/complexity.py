@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table
+from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate
 from .marking import FILTER, MEASURES, NAIVES, WEATHERS, Marks, grid
 
@@ -21,7 +22,10 @@ def compare_sizes(marks: Marks) -> Findings:
     blocks: list[Block] = []
     for weather in WEATHERS:
         rows: list[list[Cell | str]] = [
-            [f"{size}x{size}", *(_brief(marks.mean("penalty", grid(size, count), weather)) for count in states)]
+            [
+                f"{size}x{size}",
+                *(estimate_cell(marks.mean("penalty", grid(size, count), weather), ".2f") for count in states),
+            ]
             for size in sizes
         ]
         caption = "Models on percentages, as in the paper. The report's plots have those on counts too."
@@ -38,8 +42,8 @@ def compare_sizes(marks: Marks) -> Findings:
     return Findings(blocks, {"penalties": figures})
 
 
-def _brief(estimate: Estimate) -> str:
-    return f"{estimate.value:.2f} ± {estimate.half_width:.2f}"
+def _low(mean: Estimate) -> float:
+    return mean.value if mean.low is None else mean.low
 
 
 def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figure: "Figure") -> None:
@@ -49,12 +53,12 @@ def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figur
             models = [grid(x, line, measure) if by_size else grid(line, x, measure) for x in along]
             means = [marks.mean("penalty", model, weather) for model in models]
             label = f"{line} states" if by_size else f"{line}x{line}"
-            widths = [mean.half_width for mean in means]
+            widths = [[mean.value - _low(mean) for mean in means], [mean.half_width for mean in means]]
             axes.errorbar(along, [mean.value for mean in means], widths, marker=".", label=label)
         for label, candidate, style in (("naive", marks.best(NAIVES, weather), "--"), ("filter", FILTER, "-")):
             mean = marks.mean("penalty", candidate, weather)
             axes.axhline(mean.value, color="black", linestyle=style, linewidth=1, label=label)
-            axes.axhspan(mean.value - mean.half_width, mean.value + mean.half_width, color="0.9", zorder=0)
+            axes.axhspan(_low(mean), mean.value + mean.half_width, color="0.9", zorder=0)
         axes.set(title=f"{weather}, {measure}", xlabel="cells each way" if by_size else "states", ylabel="mean penalty")
         axes.set_xticks(along)
         axes.label_outer()

@@ -52,12 +52,13 @@ class Marks:
     values: Mapping[str, Mapping[Candidate, Mapping[str, Floats]]]
     truth: list[int]  # in the first match
     answers: Mapping[Candidate, list[int]]  # in the first match, in the open
+    most: Mapping[str, float]  # by measure: the highest value that it can have
 
     def penalty(self, candidate: Candidate, weather: str) -> Floats:
         return self.values["penalty"][candidate][weather]
 
     def mean(self, measure: str, candidate: Candidate, weather: str) -> Estimate:
-        return mean_of(self.values[measure][candidate][weather]).within(0, 1 if measure == "right" else np.inf)
+        return mean_of(self.values[measure][candidate][weather]).within(0, self.most[measure])
 
     def best(self, candidates: list[Candidate], weather: str) -> Candidate:
         """Chosen on the test matches themselves, which can only flatter it."""
@@ -115,4 +116,5 @@ def mark_all(job: Job, settings: Settings, seed: int, experience: Experience, dr
             candidate: dict(zip(WEATHERS, row, strict=True)) for candidate, row in zip(candidates, rows, strict=True)
         }
     answers = dict(zip(candidates, parts[0]["answers"], strict=True))
-    return Marks(settings, [*experience.scenario.strategies], values, parts[0]["truth"], answers)
+    most = {"penalty": float(penalties(experience.scenario.world()).max()), "right": 1, "delay": len(parts[0]["truth"])}
+    return Marks(settings, [*experience.scenario.strategies], values, parts[0]["truth"], answers, most)

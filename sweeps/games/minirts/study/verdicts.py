@@ -75,4 +75,5 @@ def judge_findings(marks: Marks) -> Findings:
 
 
 def _gain(marks: Marks, first: Candidate, second: Candidate, weather: str) -> Estimate:
-    return mean_of(marks.penalty(first, weather) - marks.penalty(second, weather))
+    most = marks.most["penalty"]
+    return mean_of(marks.penalty(first, weather) - marks.penalty(second, weather)).within(-most, most)
