@@ -5,8 +5,9 @@ from pydantic import Field
 from .....sim.documents import Model
 from ....jobs.job import Job
 from ....jobs.studies import Findings, Study
+from .controls import compare_with_no_search
 from .findings import judge_findings
-from .margins import play_variants
+from .margins import USUAL_LOOKAHEAD, play_variants
 from .tables import rebuild_tables
 
 
@@ -16,8 +17,12 @@ class Settings(Model):
 
 
 def run(job: Job, settings: Settings, seed: int) -> Findings:
-    margins = play_variants(job, settings.pairs, seed)
-    return Findings.joined(rebuild_tables(margins), judge_findings(margins))
+    by_lookahead = play_variants(job, settings.pairs, seed)
+    return Findings.joined(
+        rebuild_tables(by_lookahead[USUAL_LOOKAHEAD]),
+        compare_with_no_search(by_lookahead),
+        judge_findings(by_lookahead),
+    )
 
 
 STUDY = Study("game-trees", "Game trees in small-scale combat (Laursen and Nielsen, 2005).", "skirmish", Settings, run)

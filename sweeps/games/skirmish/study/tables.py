@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from .....agents.skirmish.pruning import SEQUENCES
 from .....sim.documents import read_document
 from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table, Text
 from ....report.cells import estimate_cell
-from ....stats.intervals import Estimate, mean_of
-from .margins import BUILT_IN, GROUPS, RATINGS, VARIANTS, Margins, variants_with
+from ....stats.intervals import Estimate
+from ....jobs.studies import Findings
+from .margins import AS_WRITTEN, BUILT_IN, GROUPS, RATINGS, SEQUENCES, USUAL_LOOKAHEAD, VARIANTS, Margins, variants_with
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,20 +21,22 @@ Rows: TypeAlias = dict[str, dict[str, Estimate]]
 
 _LEGEND = (
     "Values are margins, with 95% intervals. A variant is named by its rater, backup and rules, and `net` is the "
-    "400-400-1 net. The fair scenarios are 7v7 and archer-ambush; the unfair ones are 3v2 and captured."
+    f"400-400-1 net. {AS_WRITTEN} is tree(rules={SEQUENCES[AS_WRITTEN]}), as the thesis lists it. "
+    f"Those with `average` look {USUAL_LOOKAHEAD} cycles ahead. "
+    "The fair scenarios are 7v7 and archer-ambush; the unfair ones are 3v2 and captured."
 )
 
 
 def _tables(margins: Margins) -> Iterator[tuple[str, Rows]]:
     def by_group(agents: list[str], *opponents: str) -> dict[str, Estimate]:
-        return {name: mean_of(margins.samples(agents, some, opponents or BUILT_IN)) for name, some in GROUPS.items()}
+        return {name: margins.samples(agents, some, opponents or BUILT_IN).mean() for name, some in GROUPS.items()}
 
     for scenario in ("1v1", "3v2", "captured"):
         for side in range(2):
             yield (
                 f"{scenario}, as side {side}",
                 {
-                    agent: {other: mean_of(margins.samples([agent], [scenario], [other], [side])) for other in BUILT_IN}
+                    agent: {other: margins.samples([agent], [scenario], [other], [side]).mean() for other in BUILT_IN}
                     for agent in (*VARIANTS, *BUILT_IN)
                 },
             )
@@ -73,7 +75,7 @@ def _draw(
     panels = figure.subplots(1, len(numbers), sharex=True, sharey=True)
     for axes, (opponent, number) in zip(panels, numbers.items(), strict=True):
         ours = [tables[number][variant]["fair"] for variant in VARIANTS]
-        widths = [one.half_width for one in ours]
+        widths = [[0.0 if one.low is None else one.value - one.low for one in ours], [one.half_width for one in ours]]
         axes.axvline(0, color="grey", linewidth=0.8)
         axes.errorbar([one.value for one in ours], VARIANTS, xerr=widths, fmt="o", markersize=4, label="Tiltyard")
         axes.plot([float(thesis[number][variant][1]) for variant in VARIANTS], VARIANTS, "x", label="the thesis")
