@@ -26,7 +26,7 @@ def adaptive(
     if state.tick == 0:
         formation.form_up(state, side, forward(side), models[0].formation, mind.plan)
     elif mind.model == 0 and mind.plan.sight.gap <= _ALERT_DISTANCE * world.reach:
-        observe(state, 1 - side, mind.plan.enemy, mind.features)
+        observe(state, 1 - side, mind.plan.enemy, int(models[0].formation.kmeans_rounds), mind.features)
         mind.model = 1 + classify(models[1:], mind.features)
         course = centre(state, 1 - side, state.alive[1 - side]) - centre(state, side, state.alive[side])
         formation.form_up(state, side, resized(course, 1.0), models[mind.model].formation, mind.plan)

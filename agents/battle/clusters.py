@@ -4,7 +4,7 @@ import numpy as np
 
 from ...sim.battle.state import MAX_UNITS, POINT
 from ...sim.bits import members, total
-from ...sim.kernel import Record, kernel
+from ...sim.kernel import Record, inline, kernel
 from .vectors import centre, place, square
 
 MAX_CLUSTERS = 10
@@ -17,8 +17,8 @@ CLUSTERS = np.dtype(
 
 
 @kernel
-def find_clusters(state: Record, side: int, clusters: Record) -> None:
-    """Seeds a mean at the furthest unit until all are within RADIUS of one. Then one round of Lloyd's algorithm."""
+def find_clusters(state: Record, side: int, clusters: Record, rounds: int) -> None:
+    """Seeds a mean at the furthest unit until all are within RADIUS of one. Then moves them up to `rounds` times."""
     army = state.alive[side]
     clusters.square.fill(np.inf)
     seed, clusters.count = centre(state, side, army), 0
@@ -33,14 +33,25 @@ def find_clusters(state: Record, side: int, clusters: Record) -> None:
         if furthest <= RADIUS**2 or clusters.count == MAX_CLUSTERS:
             break
         seed = place(state, side, outlier)
+    for _ in range(rounds):
+        if not _move_means(state, side, clusters):
+            break
+
+
+@inline
+def _move_means(state: Record, side: int, clusters: Record) -> bool:
+    """One round of Lloyd's algorithm, which drops a mean that no unit is nearest to. Returns whether any mean moved."""
     clusters.units.fill(0)
-    for unit in members(army):
+    for unit in members(state.alive[side]):
         clusters.units[nearest_cluster(clusters, place(state, side, unit))] |= 1 << unit
-    seeded, clusters.count = clusters.count, 0
+    seeded, clusters.count, moved = clusters.count, 0, False
     for units in clusters.units[:seeded]:
         if units:
-            clusters.units[clusters.count], clusters.centre[clusters.count] = units, centre(state, side, units)
+            mean = centre(state, side, units)
+            moved |= square(mean - clusters.centre[clusters.count]) > 0
+            clusters.units[clusters.count], clusters.centre[clusters.count] = units, mean
             clusters.count += 1
+    return moved
 
 
 @kernel

@@ -21,7 +21,9 @@ from .vectors import centre, dot, forward, go, nearest_to, on_field, place, resi
 RELATIVE, LEADER, CENTRE, NEARBY = range(4)
 OVERRUN, HOLD, RETREAT, BOUNCE, BORDER = range(5)
 
-# The paper's appendix: what it learned against three entries of the 2007 ORTS tournament, in the order of the fields.
+# The parameters of the paper's MatchRunner I, which are those that are learned.
+LEARNED = ("spacing", "line_gap", "wedge", "speed", "groups", "per_line", "selection", "combat")
+# The paper's appendix: what it learned against three entries of the 2007 ORTS tournament, in the order of LEARNED.
 PRESETS = {
     "blekinge": (35, 15, 6, 1, 5, 25, "centre", "bounce"),
     "ubc": (25, 20, 8, 1, 8, 25, "centre", "bounce"),
@@ -48,6 +50,8 @@ class FormationParameters(Parameters):
     """Which enemy each marine goes for."""
     combat: Literal["overrun", "hold", "retreat", "bounce", "border"] = "retreat"
     """How a marine moves once it is fighting."""
+    kmeans_rounds: int = Field(1, gt=0, le=100)
+    """The most rounds of k-means on the enemy; it stops once no mean moves. It is not in the default search space."""
 
     @model_validator(mode="before")
     @classmethod
@@ -58,7 +62,7 @@ class FormationParameters(Parameters):
         name = str(given.pop("preset"))
         if name not in PRESETS:
             raise KeyedError(unknown("preset", name, PRESETS), "preset")
-        return dict(zip(cls.model_fields, PRESETS[name], strict=True)) | given
+        return dict(zip(LEARNED, PRESETS[name], strict=True)) | given
 
 
 SHAPE = FormationParameters.dtype()
@@ -102,7 +106,7 @@ def formation(
 def form_up(state: Record, side: int, facing: complex, shape: Record, plan: Record) -> None:
     assign_slots(state, side, facing, int(shape.groups), int(shape.per_line), plan.slots)
     plan.facing.fill(facing)
-    _steer(state, side, plan)
+    _steer(state, side, shape, plan)
 
 
 @kernel
@@ -114,7 +118,7 @@ def command(state: Record, world: Record, orders: Record, side: int, shape: Reco
         for fallen in members(plan.slots.groups[group] & ~state.alive[side]):
             fill_gap(plan.slots, group, fallen)
     if state.tick % _PLAN_PERIOD == _PLAN_PERIOD - 1:
-        _steer(state, side, plan)
+        _steer(state, side, shape, plan)
     for group in range(MAX_GROUPS):
         if _in_combat(state, world, side, plan.slots.groups[group], plan.sight):
             _fight(state, world, orders, side, group, shape, plan)
@@ -123,9 +127,9 @@ def command(state: Record, world: Record, orders: Record, side: int, shape: Reco
 
 
 @kernel
-def _steer(state: Record, side: int, plan: Record) -> None:
+def _steer(state: Record, side: int, shape: Record, plan: Record) -> None:
     """Each leader turns towards the nearest cluster of the enemy, and all will select their targets afresh."""
-    find_clusters(state, 1 - side, plan.enemy)
+    find_clusters(state, 1 - side, plan.enemy, int(shape.kmeans_rounds))
     plan.selected = 0
     for group in range(MAX_GROUPS):
         if plan.slots.groups[group]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .formation import FormationParameters
+from .formation import LEARNED, FormationParameters
 
 NORMAL_RATE, SLOW_RATE = 200, 500
 Rate: TypeAlias = float | Literal["variable"]
@@ -21,11 +21,11 @@ def values_of(name: str) -> Sequence[Any]:
 
 
 class WeightLearner:
-    """`rate` is the paper's σ, which divides each update: the higher, the slower."""
+    """`rate` is the paper's σ, which divides each update: the higher, the slower. No weight falls below `floor`."""
 
-    def __init__(self, rate: Rate, dice: np.random.Generator) -> None:
-        self.rate, self._dice = rate, dice
-        self._values = {name: values_of(name) for name in FormationParameters.model_fields}
+    def __init__(self, rate: Rate, dice: np.random.Generator, floor: float = LEAST_WEIGHT) -> None:
+        self.rate, self.floor, self._dice = rate, floor, dice
+        self._values = {name: values_of(name) for name in LEARNED}
         self.weights = {name: np.ones(len(values)) for name, values in self._values.items()}
 
     def propose(self) -> FormationParameters:
@@ -40,7 +40,7 @@ class WeightLearner:
         rate = self._variable_rate() if self.rate == "variable" else self.rate
         for name, weights in self.weights.items():
             index = self._values[name].index(getattr(played, name))
-            weights[index] = max(weights[index] + len(weights) * fitness / rate, LEAST_WEIGHT)
+            weights[index] = max(weights[index] + len(weights) * fitness / rate, self.floor)
 
     def favourite(self) -> FormationParameters:
         heaviest = {name: self._values[name][int(weights.argmax())] for name, weights in self.weights.items()}

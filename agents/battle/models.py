@@ -62,10 +62,10 @@ def shipped_models() -> Models:
 
 
 @kernel
-def observe(state: Record, side: int, clusters: Record, features: Record) -> None:
+def observe(state: Record, side: int, clusters: Record, rounds: int, features: Record) -> None:
     """An army's clusters; the share of its spread that is along x; its mean points from a unit to the nearest other."""
     army = state.alive[side]
-    find_clusters(state, side, clusters)
+    find_clusters(state, side, clusters, rounds)
     middle, spread_x, spread_y, gaps = centre(state, side, army), 0.0, 0.0, 0.0
     for unit in members(army):
         here = place(state, side, unit)

@@ -129,7 +129,7 @@ def squads(
 def _send_squads(state: Record, world: Record, side: int, plan: Record) -> None:
     """Cuts the army into squads afresh, so that they merge as it shrinks, and gives each a place to fan out."""
     army = state.alive[side]
-    find_clusters(state, 1 - side, plan.clusters)
+    find_clusters(state, 1 - side, plan.clusters, 1)
     across = (centre(state, 1 - side, state.alive[1 - side]) - centre(state, side, army)) * 1j
     size = sort_along(state, side, army, across, plan.order)
     number = max((size + _SQUAD_SIZE // 2) // _SQUAD_SIZE, 1)
@@ -186,7 +186,7 @@ def _lay_grid(state: Record, world: Record, side: int, plan: Record) -> None:
     if state.tick < _GATHERING_TICKS:
         facing, anchor = forward(side), middle
     else:
-        find_clusters(state, 1 - side, plan.clusters)
+        find_clusters(state, 1 - side, plan.clusters, 1)
         course = resized(plan.clusters.centre[weakest_cluster(state, 1 - side, plan.clusters, middle)] - middle, 1.0)
         facing = resized(centre(state, 1 - side, state.alive[1 - side]) - middle, 1.0)
         anchor = middle + scaled(course, _PACE * world.speed * _PLAN_PERIOD)

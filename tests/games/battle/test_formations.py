@@ -3,10 +3,12 @@ import pytest
 from games.battle.field import Field, seat_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.cluster import KMeans
 
 from tiltyard.agents.agent import player
 from tiltyard.agents.battle.clusters import CLUSTERS, find_clusters
 from tiltyard.agents.battle.slots import SLOTS, assign_slots, fill_gap, leader_of
+from tiltyard.sim.battle import GAME
 from tiltyard.sim.battle.state import POINT
 from tiltyard.sim.bits import members
 from tiltyard.sim.errors import InputError
@@ -108,9 +110,29 @@ def test_combat_behaviours_over_one_cooldown(combat, steps):
 def test_separate_bodies_of_marines_are_separate_clusters():
     army = [(x + dx, y + dy) for x, y in ((100, 100), (100, 600), (500, 300)) for dx in (0, 20) for dy in (0, 20)]
     clusters = new_record(CLUSTERS)
-    find_clusters(Field(army, []).state, 0, clusters)
+    find_clusters(Field(army, []).state, 0, clusters, 1)
     assert set(clusters.units[: clusters.count]) == {0xF, 0xF0, 0xF00}
     assert set(clusters.centre[: clusters.count] / POINT) == {110 + 110j, 110 + 610j, 510 + 310j}
+
+
+def test_k_means_settles_where_scikit_learns_does():
+    grid, unsettled = [(x, y) for x in range(50, 400, 10) for y in range(50, 600, 10)], 0
+    for seed in range(4):
+        places = np.random.default_rng(seed).permutation(grid)[:50]
+        state, first, last = Field(places.tolist(), []).state, new_record(CLUSTERS), new_record(CLUSTERS)
+        find_clusters(state, 0, first, 1)
+        find_clusters(state, 0, last, 100)
+        start, end = (np.c_[found.centre.real, found.centre.imag][: found.count] / POINT for found in (first, last))
+        assert end == pytest.approx(KMeans(len(start), init=start, tol=0).fit(places).cluster_centers_)
+        unsettled += not np.allclose(start, end)
+    assert unsettled > 0
+
+
+def test_a_formation_plays_by_its_rounds_of_k_means():
+    def margins(agent):
+        return GAME.runner("50v50").play(seat_of(agent), seat_of("line"), np.arange(10))["margin"].tolist()
+
+    assert margins("formation") == margins("formation(kmeans_rounds=1)") != margins("formation(kmeans_rounds=100)")
 
 
 def test_a_preset_fills_in_what_is_not_given():

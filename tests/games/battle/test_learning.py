@@ -56,7 +56,7 @@ def test_the_turning_point_ends_the_first_twenty_games_with_fifteen_wins(fitness
 
 def test_features_of_two_small_columns():
     field, features = Field([], [(x, y) for x in (800, 820) for y in (100, 110, 590, 600)]), np.zeros(3)
-    observe(field.state, 1, new_record(CLUSTERS), features)
+    observe(field.state, 1, new_record(CLUSTERS), 1, features)
     assert features == pytest.approx([2, 10 / (10 + 245), 10])
 
 

@@ -11,7 +11,12 @@ from .settings import Settings
 def _run(job: Job, settings: Settings, seed: int) -> Findings:
     learning, trained = learn_from_nothing(job, settings, seed)
     recognition, likeliest = recognise(job, settings, seed)
-    transfer = learn_from_models(job, settings, seed, {unseen: trained[known] for unseen, known in likeliest.items()})
+    # Each run goes by a fit of its own, so that the intervals over runs include the fitting.
+    starts = {
+        unseen: [trained[by_fit[run % settings.fits]][run] for run in range(settings.runs)]
+        for unseen, by_fit in likeliest.items()
+    }
+    transfer = learn_from_models(job, settings, seed, starts)
     return Findings.joined(learning, recognition, transfer, compare_methods(job, settings, seed))
 
 

@@ -19,8 +19,10 @@ from .....agents.battle.learner import (
 from ....jobs.job import Job
 from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table
+from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of
-from .settings import KNOWN, UNSEEN, Settings
+from ....jobs.studies import Findings
+from .settings import KNOWN, MARINES, UNSEEN, Settings
 from .training import Arena, Outcome, WeightRun
 
 if TYPE_CHECKING:
@@ -51,8 +53,9 @@ class Performance:
         self.fitness = np.array([run["fitness"] for run in runs])
         games = self.fitness.shape[1]
         quarters = self.fitness[:, : games // 4], self.fitness[:, -(games // 4) :]
-        self.wins = [mean_of(np.array([absolute_performance(run) for run in runs], float)) for runs in quarters]
-        self.relative = [mean_of(np.array([relative_performance(run) for run in runs])) for runs in quarters]
+        wins = [np.array([absolute_performance(run) for run in runs], float) for runs in quarters]
+        self.wins = [mean_of(counts, unseen_step=1).within(0, games // 4) for counts in wins]
+        self.relative = [mean_margin([relative_performance(run) for run in runs]) for runs in quarters]
         self.turning_points = [turning_point(run) for run in self.fitness]
         self.turning_point = float(np.mean([game or games for game in self.turning_points]))
 
@@ -60,8 +63,8 @@ class Performance:
         return f"{'>' * (None in self.turning_points)}{self.turning_point:.0f}"
 
     def cells(self) -> list[Cell | str]:
-        wins, relative = (_cell(value, ".0f") for value in self.wins), (_cell(value, "+.1f") for value in self.relative)
-        return [*wins, *relative, self.turn_text()]
+        wins = (estimate_cell(value, ".0f") for value in self.wins)
+        return [*wins, *(estimate_cell(value, "+.1f") for value in self.relative), self.turn_text()]
 
     def figures(self) -> dict[str, Any]:
         measures = {"wins": self.wins, "fitness": self.relative}
@@ -72,16 +75,18 @@ class Performance:
         }
 
 
-def _cell(estimate: Estimate, form: str) -> Cell:
-    spread = "" if estimate.high is None else f"±{estimate.half_width:{form.lstrip('+')}}"
-    return Cell(f"{estimate.value:{form}}", spread)
+def mean_margin(margins: Sequence[float]) -> Estimate:
+    """Over runs, with an interval that stays within the possible margins."""
+    return mean_of(np.array(margins)).within(-MARINES, MARINES)
 
 
 def learn_from_nothing(job: Job, settings: Settings, seed: int) -> tuple[Findings, dict[str, list[Outcome]]]:
     """Also returns each opponent's runs at the normal rate."""
     numbers = range(settings.runs)
     tasks = {
-        (opponent, rate, run): WeightRun(Arena(opponent, seed, f"learning {opponent} {run}"), settings.games, rate)
+        (opponent, rate, run): WeightRun(
+            Arena(opponent, seed, f"learning {opponent} {run}"), settings.games, rate, floor=settings.floor
+        )
         for opponent in _PLACES
         for rate in _RATES
         for run in numbers
@@ -110,10 +115,13 @@ def learn_from_nothing(job: Job, settings: Settings, seed: int) -> tuple[Finding
 
 
 def learn_from_models(job: Job, settings: Settings, seed: int, starts: Mapping[str, list[Outcome]]) -> Findings:
-    """`starts` holds, for each unseen opponent, the runs against the known one that it was most often taken for."""
+    """`starts` holds, for each unseen opponent and each run, a run against the known one that it was taken for."""
     tasks = {
         (opponent, run): WeightRun(
-            Arena(opponent, seed, f"transfer {opponent} {run}"), settings.games, weights=start["weights"]
+            Arena(opponent, seed, f"transfer {opponent} {run}"),
+            settings.games,
+            weights=start["weights"],
+            floor=settings.floor,
         )
         for opponent, runs in starts.items()
         for run, start in enumerate(runs)
@@ -145,7 +153,7 @@ def _rates_table(by_rate: Mapping[Rate, Mapping[str, Performance]]) -> Table:
     rows: list[list[Cell | str]] = [[opponent] for opponent in _PLACES]
     for performances in by_rate.values():
         for row, performance in zip(rows, performances.values(), strict=True):
-            row += [_cell(performance.relative[1], "+.1f"), performance.turn_text()]
+            row += [estimate_cell(performance.relative[1], "+.1f"), performance.turn_text()]
     caption = "Fitness in the last quarter, and the turning point. The paper gives no figures, and prefers σ = 200."
     return Table("Learning rates", header, rows, caption)
 

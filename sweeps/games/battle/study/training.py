@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 
 from .....agents.agent import Player, player
 from .....agents.battle.adaptive import bind_adaptive, sightings
-from .....agents.battle.formation import FormationParameters
-from .....agents.battle.learner import NORMAL_RATE, Rate, WeightLearner, values_of
+from .....agents.battle.formation import LEARNED, FormationParameters
+from .....agents.battle.learner import LEAST_WEIGHT, NORMAL_RATE, Rate, WeightLearner, values_of
 from .....agents.battle.models import Models, OpponentModel
 from .....sim.battle import GAME
 from .....sim.dice import match_seeds, seed_stream
-from .....sim.match import BoundAgent, MatchRunner
-from .settings import SCENARIO
+from .....sim.match import BoundAgent, Table
+from .settings import SCENARIO, SETTLED
 
 Outcome: TypeAlias = dict[str, Any]
+
+
+def settled(formation: FormationParameters) -> FormationParameters:
+    return formation.model_copy(update=SETTLED)
 
 
 def one_model(opening: FormationParameters, response: FormationParameters) -> Models:
@@ -70,16 +74,17 @@ class WeightRun:
     games: int
     rate: Rate = NORMAL_RATE
     weights: Mapping[str, list[float]] | None = None  # to start from
+    floor: float = LEAST_WEIGHT
 
     def __call__(self) -> Outcome:
-        learner, history = WeightLearner(self.rate, np.random.default_rng(self.arena.own_seed())), []
+        learner, history = WeightLearner(self.rate, np.random.default_rng(self.arena.own_seed()), self.floor), []
         learner.weights |= {name: np.array(weights) for name, weights in (self.weights or {}).items()}
         for game in range(self.games):
-            formation = learner.propose()
+            formation = settled(learner.propose())
             history.append(self.arena.fitness(formation, range(game, game + 1)))
             learner.learn(formation, history[-1])
         weights = {name: weights.tolist() for name, weights in learner.weights.items()}
-        return {"formation": learner.favourite().model_dump(), "fitness": history, "weights": weights}
+        return {"formation": settled(learner.favourite()).model_dump(), "fitness": history, "weights": weights}
 
 
 def matches_per_trial(budget: int) -> int:
@@ -100,19 +105,19 @@ class SamplerRun:
         sampler = optuna.samplers.TPESampler if self.sampler == "tpe" else optuna.samplers.RandomSampler
         study = optuna.create_study(direction="maximize", sampler=sampler(seed=self.arena.own_seed()))
         if self.arena.opening:
-            study.enqueue_trial(self.arena.opening.model_dump())
+            study.enqueue_trial(self.arena.opening.model_dump(include=set(LEARNED)))
         games = range(matches_per_trial(self.budget))
         study.optimize(lambda trial: self.arena.fitness(_suggest(trial), games), self.budget // len(games))
-        return {"formation": study.best_params}
+        return {"formation": study.best_params | SETTLED}
 
 
 def _suggest(trial: optuna.Trial) -> FormationParameters:
-    for name in FormationParameters.model_fields:
+    for name in LEARNED:
         if isinstance(values := values_of(name), range):
             trial.suggest_int(name, values[0], values[-1])
         else:
             trial.suggest_categorical(name, values)
-    return FormationParameters(**trial.params)
+    return settled(FormationParameters(**trial.params))
 
 
 @dataclass(frozen=True)
