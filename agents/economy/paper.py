@@ -32,6 +32,8 @@ class PaperParameters(Parameters):
     """Trials in a row that must be accepted before it cools."""
     slope: float = Field(1, ge=0.1, le=10)
     """How sharply acceptance falls where the loss equals the temperature."""
+    room: int = Field(2, ge=1, le=8)
+    """The order's length, as a multiple of what a beginner gets done. No move changes it, so it limits the army."""
 
 
 _SETTINGS = PaperParameters.dtype()
@@ -40,7 +42,6 @@ _MOVE, _PLACE, _OTHER, _ACCEPTANCE = range(4)
 _QUANTILES = 4096
 # Rounded, to be the same everywhere.
 _INVERSE_TANH = np.arctanh((2 * np.arange(_QUANTILES) + 1) / _QUANTILES - 1).round(4)
-_ROOM = 2  # the first order's length, as a multiple of what a beginner gets done
 
 
 @kernel
@@ -54,7 +55,7 @@ def paper_annealer(
     if world.draft.length > 0:
         search.order = world.draft
     else:
-        _play_as_a_beginner(search, world)
+        _play_as_a_beginner(search, world, int(settings.room))
     adopt(search, world, search.order, False)
     search.temperature, accepted, improved_at = settings.temperature * abs(search.value), 0, 0
     while search.evaluations < min(budget, improved_at + settings.patience) and search.order.length > 0:
@@ -82,8 +83,8 @@ def accepts(loss: float, temperature: float, slope: float, rolled: int) -> bool:
 
 
 @inline
-def _play_as_a_beginner(search: Record, world: Record) -> None:
-    """Workers and the cheapest fighter by turns, and whatever else only once it is lacking. Then the same again."""
+def _play_as_a_beginner(search: Record, world: Record, room: int) -> None:
+    """Workers and the cheapest fighter by turns, and whatever else only once it is lacking; all `room` times over."""
     search.economy, search.order.length = world.opening, 0
     economy, order = search.economy, search.order
     while order.length < MAX_ORDER and not settled(economy, world):
@@ -96,7 +97,7 @@ def _play_as_a_beginner(search: Record, world: Record) -> None:
         start(economy, world, action)
         build(order, action)
     played = order.length
-    for position in range(played * (_ROOM - 1)):
+    for position in range(played * (room - 1)):
         build(order, order.actions[position % played])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -11,17 +11,16 @@ from ....sim.documents import Model, read_document
 from ....sim.economy import GAME
 from ....sim.economy.scenario import RACE_FILES, Order
 from ....sim.economy.timing import Timing, time_order
+from ...play.batch import Fixture
 from ...jobs.job import Job
-from ...jobs.studies import Findings, Study
-from ...play.entrants import entrant
-from ...play.fixture import named_scenario
+from .specs import scenario_of
+from .curves import average
 from ...report.blocks import Block, Cell, Note, Table
 from ...report.cells import estimate_cell
 from ...specs.entries import AgentEntry
 from ...stats.intervals import wilson
 from ...stats.tally import Floats
-from .curves import Survey, average, scenario_of
-from .report import amount, curves_plot, curves_table
+from ...jobs.studies import Findings, Study, play_fixtures
 
 
 class Published(NamedTuple):
@@ -42,16 +41,31 @@ TABLE_ONE = {
 PAPERS_ARMY = {"marine": 3, "firebat": 15, "vulture": 8, "siege-tank": 31, "factory": 3, "machine-shop": 3}
 FIGURES = {"terran": "Figure III: Terran", "protoss": "Figure IV: Protoss"}
 CURVE_SECONDS = range(200, 651, 50)
-# At its stated temperature the paper's annealer often keeps to its first fighter, so it is also run ten times as hot.
-AGENTS = ("paper-annealer", "paper-annealer(temperature=0.05)", "annealer")
+# With this patience the paper's annealer never stops early, so it spends the same budget as ours.
+_WHOLE_BUDGET = "patience=1000000000"
+_ROOMY = f"{_WHOLE_BUDGET}, swap=0.38, room=8"
+# Its temperature is a share of a beginner's strength, so no one schedule suits every scenario. The first of these is
+# what agents/economy/tuning/paper-annealer.yaml finds, rounded. The others did better in some trials on other seeds.
+CANDIDATES = {
+    "swept": f"paper-annealer({_ROOMY}, temperature=0.024, cooling=0.905, plateau=1185, slope=5.4)",
+    "warm": f"paper-annealer({_ROOMY}, temperature=0.04)",
+    "cooling": f"paper-annealer({_ROOMY}, temperature=0.14, plateau=40, slope=0.75)",
+}
+SEARCHES = {"paper-defaults": f"paper-annealer({_WHOLE_BUDGET})", "annealer": "annealer", **CANDIDATES}
+# `paper-tuned` is, in each scenario, the candidate that does best there on the tuning seeds.
+AGENTS = ("paper-defaults", "paper-tuned", "annealer")
+
+Choices: TypeAlias = dict[tuple[str, int], str]  # one of CANDIDATES, by race and deadline
 
 
 class Settings(Model):
     runs: int = Field(20, ge=2, le=1000)
-    evaluations: int | None = Field(None, ge=100, le=10**9)
-    """For a run of Table I; by default the annealers' own."""
+    evaluations: int = Field(400_000, ge=100, le=10**9)
+    """For a run of Table I. Every search spends all of them."""
     curve_evaluations: int = Field(30_000, ge=100, le=10**9)
     """For a run of the figures."""
+    tuning_runs: int = Field(3, ge=1, le=1000)
+    """Runs of each candidate setting of the paper's annealer in each scenario, from which the best is chosen."""
 
 
 class _Records(Model):
@@ -65,19 +79,43 @@ def best_known() -> dict[str, Timing]:
 
 
 def run(job: Job, settings: Settings, seed: int) -> Findings:
-    def survey(evaluations: int | None, races: Sequence[str], seconds: Sequence[int], purpose: str) -> Floats:
-        """Shaped [agent, race, deadline, run]."""
-        params, found = {"evaluations": evaluations} if evaluations else {}, []
-        for agent in AGENTS:
-            player = entrant(GAME.name, AgentEntry(agent=agent, params=params))
-            plan = Survey(job.schedule, player, seconds, seed, purpose, settings.runs)
-            found.append(plan.strengths([named_scenario(GAME, race) for race in races], f"{agent}, {purpose}"))
-        return np.stack(found)
+    def survey(evaluations: int, races: Sequence[str], seconds: Sequence[int], purpose: str) -> tuple[Floats, Choices]:
+        """The strengths, shaped [agent, race, deadline, run], and the candidates that stand for `paper-tuned`."""
+        cells = [(race, deadline) for race in races for deadline in seconds]
 
-    return Findings.joined(
-        _table_one(survey(settings.evaluations, [*RACE_FILES], [*TABLE_ONE], "table"), settings.runs),
-        _figures(survey(settings.curve_evaluations, [*FIGURES], CURVE_SECONDS, "figures")),
-    )
+        def strengths(searches: Sequence[str], runs: int, purpose: str, title: str) -> Floats:
+            """Of one search in each cell, shaped [cell, run]."""
+            fixtures = {}
+            for (race, deadline), name in zip(cells, searches, strict=True):
+                entry = AgentEntry(name=name, agent=SEARCHES[name], params={"evaluations": evaluations})
+                scenario = named_scenario(GAME, race).varied({"seconds": deadline})
+                fixtures[race, deadline] = Fixture(scenario, entrant(GAME.name, entry), None, seed, purpose)
+            return np.array([*play_fixtures(job, fixtures, runs, "margin", f"{title}, {purpose}").values()])
+
+        trials = [
+            strengths([name] * len(cells), settings.tuning_runs, f"{purpose} tuning", name) for name in CANDIDATES
+        ]
+        chosen = [[*CANDIDATES][index] for index in np.mean(trials, axis=2).argmax(axis=0)]
+        found = [
+            strengths(chosen if agent == "paper-tuned" else [agent] * len(cells), settings.runs, purpose, agent)
+            for agent in AGENTS
+        ]
+        return np.reshape(found, (len(AGENTS), len(races), len(seconds), -1)), dict(zip(cells, chosen, strict=True))
+
+    table, chosen = survey(settings.evaluations, [*RACE_FILES], [*TABLE_ONE], "table")
+    curves, _ = survey(settings.curve_evaluations, [*FIGURES], CURVE_SECONDS, "figures")
+    return Findings.joined(_table_one(table, settings.runs), _tuning(chosen, settings.tuning_runs), _figures(curves))
+
+
+def _tuning(chosen: Choices, runs: int) -> Findings:
+    names = {f"{race}-{deadline}": name for (race, deadline), name in chosen.items()}
+    rows = [
+        [name, CANDIDATES[name], ", ".join(scenario for scenario in names if names[scenario] == name)]
+        for name in CANDIDATES
+    ]
+    caption = f"In each scenario, the candidate with the best mean of {runs} runs on seeds that Table I does not use."
+    table = Table("What paper-tuned stands for", ["candidate", "agent", "chosen for"], rows, caption, text_columns=3)
+    return Findings([table], {"tuned": names})
 
 
 def _table_one(strengths: Floats, runs: int) -> Findings:
@@ -122,6 +160,9 @@ def _reliability(race: str, seconds: int, agent: str, by_agent: Floats, record: 
         "best": float(runs.max()),
         "over_95": float(np.mean(runs >= 0.95 * known)),
         "over_90": float(np.mean(runs >= 0.90 * known)),
+        # The paper's measure: it rates its runs against the best that its own planner found.
+        "over_95_of_own": float(np.mean(runs >= 0.95 * runs.max())),
+        "over_90_of_own": float(np.mean(runs >= 0.90 * runs.max())),
         "mean": float(runs.mean()),
         "deviation": float(runs.std(ddof=1)),
     }
@@ -136,13 +177,18 @@ def _table(title: str, rows: list[dict[str, Any]], runs: int) -> Table:
         scenario = f"{row['race']}-{row['seconds']}"
         if row["race"] == "terran" and row["agent"] == AGENTS[0]:
             best, over_95, over_90, mean, deviation = TABLE_ONE[row["seconds"]]
-            shares = f"{over_95:.0%}", f"{over_90:.0%}"
-            lines.append([scenario, "as published", amount(best), amount(best), *shares, *spread(mean, deviation)])
+            shares = "", f"{over_95:.0%}", f"{over_90:.0%}"
+            lines.append([scenario, "as published", "", amount(best), *shares, *spread(mean, deviation)])
         values = amount(row["best_known"]), amount(row["best"])
-        over = [estimate_cell(wilson(row[key], runs), ".0%") for key in ("over_95", "over_90")]
-        lines.append([scenario, row["agent"], *values, *over, *spread(row["mean"], row["deviation"])])
-    header = ["scenario", "search", "best known", "best", "runs over 95%", "over 90%", "mean", "deviation", "relative"]
-    caption = f"{runs} runs each, with 95% intervals. The published shares are of the paper's own best."
+        over = estimate_cell(wilson(row["over_95"], runs), ".0%")
+        own = f"{row['over_95_of_own']:.0%}", f"{row['over_90_of_own']:.0%}"
+        lines.append([scenario, row["agent"], *values, over, *own, *spread(row["mean"], row["deviation"])])
+    header = ["scenario", "search", "best known", "best", "over 95% of known", "95% of own", "90% of own"]
+    header += ["mean", "deviation", "relative"]
+    caption = (
+        f"{runs} runs each, all with the same number of evaluations. The share of runs near the best known has a 95% "
+        "interval. The shares near a search's own best are the paper's measure; they include the best run itself."
+    )
     return Table(title, header, lines, caption, text_columns=2)
 
 

@@ -16,6 +16,8 @@ from tiltyard.sim.economy.events import start
 from tiltyard.sim.economy.state import ECONOMY, SKIPPED, settled, value
 from tiltyard.sim.economy.timing import time_order
 from tiltyard.sim.match import new_record
+from tiltyard.sim.notation import format_call, parse_call
+from tiltyard.sweeps.games.economy.study import SEARCHES
 
 
 def search(scenario, agent, seed=1):
@@ -146,3 +148,31 @@ def test_the_papers_cooling_and_stopping_rules():
 
 def test_the_benchmark_starts_all_28_actions_each_time():
     assert BENCHMARKS[0].prepare()(range(10)) == {"evaluations": 10, "actions": 280}
+
+
+def study_search(name, scenario, seed=1, **changes):
+    agent, params = parse_call(SEARCHES[name])
+    return search(scenario, format_call(agent, params | changes), seed)
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_every_search_of_the_study_spends_the_whole_budget(name):
+    assert study_search(name, "terran-300", evaluations=250_000)[2]["evaluations"] == 250_000
+
+
+def test_the_papers_annealer_would_stop_early_at_its_own_patience():
+    assert search("terran-300", "paper-annealer(evaluations=250000)")[2]["evaluations"] < 250_000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tuned_paper_annealer_beats_its_defaults_and_needs_its_room(seed):
+    tuned = study_search("warm", "terran-800", seed, evaluations=60_000)[0]
+    assert tuned > 824  # the paper's best
+    assert tuned > study_search("warm", "terran-800", seed, evaluations=60_000, room=1)[0]
+    assert tuned > study_search("paper-defaults", "terran-800", seed, evaluations=60_000)[0]
+
+
+def test_the_cooling_candidate_cools_and_passes_the_papers_best():
+    runs = [study_search("cooling", "terran-450", seed) for seed in range(3)]
+    assert all(memory["temperature"] < 0.9 * memory["path"][0]["temperature"] for _, _, memory in runs)
+    assert np.mean([margin for margin, _, _ in runs]) > 224

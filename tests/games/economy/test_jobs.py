@@ -138,10 +138,16 @@ def test_the_recorded_orders_can_be_carried_out():
 
 
 def test_the_study(tiltyard, home):
-    result = tiltyard("study", "planner(runs=2, evaluations=100, curve_evaluations=100)", "--json").json
+    result = tiltyard("study", "planner(runs=2, evaluations=100, curve_evaluations=100, tuning_runs=1)", "--json").json
     rows = result["figures"]["table"]
     assert len(rows) == 27
     assert all(row["mean"] <= row["best"] <= row["best_known"] for row in rows)
+    assert all(row["over_95_of_own"] >= max(row["over_95"], 0.5) for row in rows)
+    matches = pq.read_table(Path(result["folder"], "matches")).to_pylist()
+    tuning, table = ([row for row in matches if row["purpose"] == purpose] for purpose in ("table tuning", "table"))
+    assert not {row["seed"] for row in tuning} & {row["seed"] for row in table}
+    trials = {row["agent0"]: row["margin"] for row in tuning if row["scenario"] == "terran(seconds=800)"}
+    assert trials[result["figures"]["tuned"]["terran-800"]] == max(trials.values())
     curve = result["figures"]["curves"]["protoss"]["annealer"]["best"]
     assert curve[0] < curve[-1]
     assert "cost 3,925 gas, and a geyser worked from the first frame gives 3,780" in (
