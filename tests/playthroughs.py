@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 
 from games.stepper import Stepper
 
-from tiltyard.agents.agent import player
+from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.battle import state as battle
 from tiltyard.sim.bits import members
 from tiltyard.sim.economy import state as economy
 from tiltyard.sim.empire.diagram import diagram
 from tiltyard.sim.empire.state import SIZE
-from tiltyard.sim.game import GAMES, Game, load_game
+from tiltyard.sim.game import Game
 from tiltyard.sim.grid import state as grid
 from tiltyard.sim.grid.minirts.state import ATTACK_MOVE
 from tiltyard.sim.kernel import Record

@@ -32,8 +32,11 @@ class PaperParameters(Parameters):
     """Trials in a row that must be accepted before it cools."""
     slope: float = Field(1, ge=0.1, le=10)
     """How sharply acceptance falls where the loss equals the temperature."""
-    room: int = Field(2, ge=1, le=8)
-    """The order's length, as a multiple of what a beginner gets done. No move changes it, so it limits the army."""
+    room: int = Field(2, gt=0, le=8)
+    """The order's length, as a multiple of what a beginner gets done. It limits the army.
+
+    It is not in the default search space.
+    """
 
 
 _SETTINGS = PaperParameters.dtype()

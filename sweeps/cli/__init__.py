@@ -8,8 +8,10 @@ from typing import NoReturn
 
 from ...cluster import ClusterError, collect_rarely
 from ...sim.errors import AgentError, InputError, ReplayError
-from . import clusters, commands, tools  # noqa: F401
+from . import clusters, commands, tools
 from .app import build_app
+
+__all__ = ["clusters", "commands", "main", "tools"]  # importing a module registers its commands
 
 
 def main() -> None:

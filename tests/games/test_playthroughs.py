@@ -1,7 +1,7 @@
 import pytest
 from playthroughs import playthrough, playthrough_file
 
-from tiltyard.sim.game import GAMES
+from tiltyard.agents.agent import GAMES
 
 
 @pytest.mark.parametrize("name", GAMES)

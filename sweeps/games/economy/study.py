@@ -11,16 +11,17 @@ from ....sim.documents import Model, read_document
 from ....sim.economy import GAME
 from ....sim.economy.scenario import RACE_FILES, Order
 from ....sim.economy.timing import Timing, time_order
-from ...play.batch import Fixture
 from ...jobs.job import Job
-from .specs import scenario_of
-from .curves import average
+from ...jobs.studies import Findings, Study, play_fixtures
+from ...play.entrants import entrant
+from ...play.fixture import Fixture, named_scenario
 from ...report.blocks import Block, Cell, Note, Table
 from ...report.cells import estimate_cell
 from ...specs.entries import AgentEntry
 from ...stats.intervals import wilson
 from ...stats.tally import Floats
-from ...jobs.studies import Findings, Study, play_fixtures
+from .curves import average, scenario_of
+from .report import amount, curves_plot, curves_table
 
 
 class Published(NamedTuple):
@@ -205,5 +206,10 @@ def _verdict_on_1348(record: Timing) -> Note:
 
 
 STUDY = Study(
-    "planner", "Fayard's build-order planner: its reliability, and the races' curves.", GAME.name, Settings, run
+    "planner",
+    "Fayard's build-order planner: its reliability, and the races' curves.",
+    GAME.name,
+    Settings,
+    run,
+    version=2,
 )

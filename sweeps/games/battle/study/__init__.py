@@ -21,5 +21,10 @@ def _run(job: Job, settings: Settings, seed: int) -> Findings:
 
 
 STUDY = Study(
-    "formations", "Dynamic formations: learning them, and recognising the opponent.", "battle", Settings, _run
+    "formations",
+    "Dynamic formations: learning them, and recognising the opponent.",
+    "battle",
+    Settings,
+    _run,
+    version=2,
 )

@@ -16,9 +16,7 @@ from ....play.entrants import entrant
 from ....play.fixture import Entrant, Fixture, named_scenario
 from ....report.blocks import Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
-from ....jobs.reader import Entrant, entrant, named_scenario
 from ....stats.intervals import Estimate
-from ....jobs.studies import Findings, play_fixtures
 from .learning import mean_margin
 from .settings import SCENARIO, Settings
 from .training import Arena, Outcome, SamplerRun, WeightRun

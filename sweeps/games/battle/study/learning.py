@@ -21,7 +21,6 @@ from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of
-from ....jobs.studies import Findings
 from .settings import KNOWN, MARINES, UNSEEN, Settings
 from .training import Arena, Outcome, WeightRun
 

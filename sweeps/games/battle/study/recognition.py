@@ -16,7 +16,7 @@ from ....report.blocks import Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of, wilson
 from ....stats.tally import Floats
-from ....jobs.studies import Findings
+from ....store.files import to_yaml
 from .settings import KNOWN, PAPERS_RUNS, UNSEEN, Settings
 from .training import Arena, Outcome, SamplerRun, Watch, one_model, settled
 

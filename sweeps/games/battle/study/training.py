@@ -17,7 +17,7 @@ from .....agents.battle.learner import LEAST_WEIGHT, NORMAL_RATE, Rate, WeightLe
 from .....agents.battle.models import Models, OpponentModel
 from .....sim.battle import GAME
 from .....sim.dice import match_seeds, seed_stream
-from .....sim.match import BoundAgent, Table
+from .....sim.match import BoundAgent, MatchRunner
 from .settings import SCENARIO, SETTLED
 
 Outcome: TypeAlias = dict[str, Any]

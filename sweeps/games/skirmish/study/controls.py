@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import product
 
+from ....jobs.studies import Findings
 from ....report.blocks import Cell, Table
 from ....report.cells import estimate_cell
-from ....jobs.studies import Findings
 from .margins import CONTROLS, RATINGS, SCENARIOS, USUAL_LOOKAHEAD, Margins
 
 

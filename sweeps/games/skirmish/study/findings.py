@@ -6,11 +6,24 @@ from itertools import product
 
 from scipy.special import stdtrit
 
+from ....jobs.studies import Findings, verdict
 from ....report.blocks import Cell, Table
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of
-from ....jobs.studies import Findings, verdict
-from .margins import AS_WRITTEN, BUILT_IN, GROUPS, LONG_LOOKAHEAD, RATINGS, SCENARIOS, SEQUENCES, USUAL_LOOKAHEAD, VARIANTS, Margins, Samples, variants_with
+from .margins import (
+    AS_WRITTEN,
+    BUILT_IN,
+    GROUPS,
+    LONG_LOOKAHEAD,
+    RATINGS,
+    SCENARIOS,
+    SEQUENCES,
+    USUAL_LOOKAHEAD,
+    VARIANTS,
+    Margins,
+    Samples,
+    variants_with,
+)
 
 _FAVOURITE, _RUNNER_UP = f"sum children {AS_WRITTEN}", f"net children {AS_WRITTEN}"
 _BEST_AGAINST = {

@@ -9,13 +9,11 @@ import numpy as np
 
 from .....sim.grid.skirmish import GAME
 from ....jobs.job import Job
-from ....jobs.reader import AgentEntry, Entrant, entrant, named_scenario
-from ....stats.intervals import Estimate, mean_of
-from ....stats.tally import Floats
 from ....jobs.studies import play_fixtures
 from ....play.entrants import entrant
-from ....play.fixture import Fixture, named_scenario
+from ....play.fixture import Entrant, Fixture, named_scenario
 from ....specs.entries import AgentEntry
+from ....stats.intervals import Estimate, mean_of
 from ....stats.tally import Floats
 
 BUILT_IN = ("attack-nearest", "attack-move")
@@ -103,7 +101,7 @@ def play_variants(job: Job, pairs: int, seed: int) -> dict[int, Margins]:
     }
     distinct = {fixture.series: fixture for some in fixtures.values() for fixture in some.values()}
     played = play_fixtures(job, distinct, pairs, "margin")
-    army_sizes = {place.label: place.scenario.world().army_size.tolist() for place in places}
+    army_sizes = {place.label: place.definition.world().army_size.tolist() for place in places}
     return {
         lookahead: Margins({key: played[fixture.series] for key, fixture in some.items()}, army_sizes)
         for lookahead, some in fixtures.items()

@@ -11,7 +11,6 @@ from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table, Text
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate
-from ....jobs.studies import Findings
 from .margins import AS_WRITTEN, BUILT_IN, GROUPS, RATINGS, SEQUENCES, USUAL_LOOKAHEAD, VARIANTS, Margins, variants_with
 
 if TYPE_CHECKING:
