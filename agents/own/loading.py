@@ -29,6 +29,8 @@ def import_apart(file: Path) -> ModuleType:
         if level or top not in beside:
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = builtins.__import__(f"{package}.{name}", globals, locals, fromlist)
+        if top not in sys.stdlib_module_names:  # pickle's C code imports through this, and then looks for the name
+            sys.modules.setdefault(name, sys.modules[f"{package}.{name}"])
         return module if fromlist else sys.modules[f"{package}.{top}"]
 
     class Loader(SourceFileLoader):

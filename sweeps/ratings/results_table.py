@@ -104,6 +104,8 @@ def _scores_are_the_matches(table: TextTable) -> bool:
     wins, losses = (table.column(name, cell_count, float) for name in ("wins", "losses"))
     if np.all(games <= 1) and np.array_equal(scores, (1 + wins - losses) / 2):
         return True
+    if np.all(games > 0) and (np.allclose(scores, wins / games, atol=0.01) or np.array_equal(scores, wins)):
+        return False
     if table.has("draws") and not np.nan_to_num(scores[games == 0]).any():  # pairings that have not met yet
         return False
     raise InputError(

@@ -196,15 +196,15 @@ def test_an_edit_to_a_library_plays_at_once_and_a_run_notices_it(home, tmp_path,
     spec = {"agents": ["bot/bot.py:bot", "stand-ground"], "scenarios": ["1v1(side1.melee.hp=1)"], "pairs": 2}
     spec["runtime_env"] = {"env_vars": {"PYTHONPATH": str(tmp_path / "lib")}}
 
-    def score(answer, **options):
+    def draws(answer, **options):
         source = f"from numba import njit\n@njit(cache=True)\ndef charge():\n    return {answer}\n"
         (tmp_path / "lib" / f"{library}.py").write_text(source)
-        return next(row.score for row in sweeps.tournament(spec, **options).leaderboard if "bot" in row.agent)
+        return sweeps.tournament(spec, **options).leaderboard[0].draws
 
-    assert score(True, name="first") > 0.5
-    assert score(False) == 0.5
+    assert draws(True, name="first") == 0
+    assert draws(False) == 4
     with pytest.raises(sweeps.InputError, match=f"the library {library}, which .*bot.py:bot uses has changed"):
-        score(False, name="first", pairs=3)
+        draws(False, name="first", pairs=3)
     with pytest.raises(sweeps.InputError, match=f"the library {library}"):
         sweeps.replay("first")
 

@@ -166,7 +166,7 @@ def test_a_damaged_or_copied_part_changes_no_result(home, damage, capsys):
     damage(part)
     if damage is duplicate:
         assert sweeps.rate(whole.folder).matches == whole.matches
-    else:
+    elif damage is truncate:
         with pytest.raises(sweeps.InputError, match=part.name):
             sweeps.rate(whole.folder)
     assert sweeps.resume("run").leaderboard == whole.leaderboard

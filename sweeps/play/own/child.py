@@ -3,6 +3,7 @@
 import gc
 import mmap
 import os
+import pickle
 import random
 import re
 import signal
@@ -57,12 +58,15 @@ def serve(socket_descriptor: int, file_descriptor: int) -> None:
                     os.killpg(request, signal.SIGKILL)
                 connection.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
                 continue
+            games, *surroundings = request
+            for game in games:
+                import_module(game)
             descriptors = socket.recv_fds(requests, 1, 2)[1]
             if not (pid := os.fork()):
                 try:
                     requests.close()
                     connection.close()
-                    _take_on(fixed, *request)
+                    _take_on(fixed, *surroundings)
                     _run_tasks(*descriptors)
                 finally:
                     os._exit(0)
@@ -96,7 +100,7 @@ def _run_tasks(socket_descriptor: int, lifeline: int) -> None:
             answer = describe_failure(error)
         if os.getpid() != pid:  # users' code has forked
             return
-        connection.send(answer)
+        connection.send_bytes(pickle.dumps(answer))
 
 
 def describe_failure(error: BaseException) -> Failure:
@@ -115,7 +119,7 @@ def describe_failure(error: BaseException) -> Failure:
 
 
 def without_local_paths(text: str) -> str:
-    text = re.sub(rf"""[^\s"']*/{PINNED_FOLDER.pattern}""", "", text.replace(str(cache_root()), ""))
+    text = re.sub(rf"""(?<![^\s"'])[^\s"']*/{PINNED_FOLDER.pattern}""", "", text.replace(str(cache_root()), ""))
     for folder in _OUR_FOLDERS:
         text = text.replace(folder, Path(folder).name)
     return text

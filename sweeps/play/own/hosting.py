@@ -88,7 +88,9 @@ class Host:
 
 
 def _process_of_both(agents: list[OwnAgent]) -> Process | None:
-    if all(own.can_share_process for own in agents) and frozenset(agents) not in _cannot_share:
+    are_compiled = [own.can_share_process for own in agents]
+    have_one_file = len({own.name.rpartition(":")[0] or own.name for own in agents}) == 1  # so either imports both
+    if (all(are_compiled) or (any(are_compiled) and have_one_file)) and frozenset(agents) not in _cannot_share:
         try:
             return process_of([*dict.fromkeys(agents)])
         except AgentError:  # importing one changes what the other reads

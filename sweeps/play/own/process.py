@@ -5,6 +5,8 @@ They are forked from a server that has loaded Tiltyard and none of the users' co
 
 import mmap
 import os
+import pickle
+import select
 import socket
 import subprocess
 import sys
@@ -77,11 +79,15 @@ class Process:
     server: Connection
     has_ended: bool = False
 
+    def __post_init__(self) -> None:
+        self._answers = select.poll()  # `Connection.poll` makes one each time, which takes as long as a decision
+        self._answers.register(self.connection, select.POLLIN)
+
     def call(self, task: Callable[[], Any], while_waiting: Callable[[], None] = poll) -> Any:
         """The task's result. `while_waiting` is called at each poll, and raises TimeoutError to end the process."""
         try:
-            self.connection.send(task)
-            while not self.connection.poll(POLL_SECONDS):
+            self.connection.send_bytes(pickle.dumps(task))
+            while not self._answers.poll(1000 * POLL_SECONDS):
                 poll()
                 while_waiting()
                 if psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE:  # a child of its own holds the socket
@@ -135,7 +141,8 @@ class Supervisor:
     def start(self) -> Process:
         (ours, theirs), (read_end, write_end) = socket.socketpair(), os.pipe()
         with theirs, os.fdopen(read_end) as their_lifeline:
-            self._connection.send((os.getcwd(), sys.path, dict(os.environ)))  # noqa: PTH109
+            games = [name for name in sys.modules if name.startswith("tiltyard.agents.") and name.count(".") == 2]
+            self._connection.send((games, os.getcwd(), sys.path, dict(os.environ)))  # noqa: PTH109
             socket.send_fds(self._socket, [b"."], [theirs.fileno(), their_lifeline.fileno()])
         try:
             pid = self._connection.recv()
