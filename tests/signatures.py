@@ -26,15 +26,24 @@ def signature(name):
             for first, second in (bound_agents, bound_agents[::-1])[: game.players]:
                 digest.update(repr(runner.play(first, second, seeds).tolist()).encode())
         hashes[agent] = digest.hexdigest()[:16]
-    return {"rules_version": game.rules_version, "agents": hashes}
+    versions = {agent.name: agent.version for agent in game.agents.values() if agent.version > 1}
+    return {"rules_version": game.rules_version, "agents": hashes} | ({"agent_versions": versions} if versions else {})
 
 
 def store(name):
     path, new = signature_file(name), signature(name)
     old = json.loads(path.read_text()) if path.exists() else {"rules_version": 0, "agents": {}}
     changed = [agent for agent, digest in old["agents"].items() if new["agents"].get(agent, digest) != digest]
-    if changed and new["rules_version"] <= old["rules_version"]:
-        sys.exit(f"{name}: the matches of {', '.join(changed)} have changed. Raise the game's rules_version.")
+    raised = {
+        agent
+        for agent, version in new.get("agent_versions", {}).items()
+        if version > old.get("agent_versions", {}).get(agent, 1)
+    }
+    # The first agent is everyone's opponent here.
+    is_explained = new["rules_version"] > old["rules_version"] or next(iter(new["agents"])) in raised
+    if not is_explained and (unexplained := [agent for agent in changed if agent not in raised]):
+        advice = "Raise each agent's `version` or, if the rules have changed, the game's `rules_version`."
+        sys.exit(f"{name}: the matches of {', '.join(unexplained)} have changed. {advice}")
     path.write_text(json.dumps(new, indent=2) + "\n")
 
 
