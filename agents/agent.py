@@ -1,19 +1,23 @@
 """The built-in games with their agents, and how `name(key=value)` becomes a player."""
 
 import pkgutil
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from ..sim.agent import Agent, Parameters
+from ..sim.agent import Agent, Parameters, Range
 from ..sim.documents import Document
 from ..sim.errors import InputError, unknown
 from ..sim.game import Game
 from ..sim.match import BoundAgent
 from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
+from .loading import game_object, registered
 
 # Each other package here defines GAME: one of the games in sim/, with its agents.
 GAMES = [
@@ -21,11 +25,17 @@ GAMES = [
 ]
 
 
+@cache
 def load_game(name: str) -> Game:
-    if name not in GAMES:
-        raise InputError(unknown("game", name, GAMES))
-    game: Game = import_module(f".{name}", __package__).GAME
-    return game
+    """A built-in game, or a user's compiled rules under the name that a run's spec gives them."""
+    if name in GAMES:
+        game: Game = import_module(f".{name}", __package__).GAME
+        return game
+    if not (name.startswith("files/") or name in registered("games").names):
+        raise InputError(unknown("game", name, [*GAMES, *sorted(registered("games").names)]))
+    with redirect_stdout(sys.stderr):  # standard output may be JSON
+        own: Game = game_object(name)
+    return replace(own, name=name)
 
 
 def find_agent(game: str, name: str) -> Agent:
@@ -48,7 +58,25 @@ class Player:
 
     @property
     def built_in(self) -> bool:
-        return True
+        return self.game in GAMES
+
+    @property
+    def declaration(self) -> Agent | None:
+        """Its entry among the agents of a compiled game, if it has one."""
+        return find_agent(self.game, self.agent)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.parameters.model_dump(mode="json")
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        """The default search space: what it declares, but for parameters that were given with its name."""
+        parameters, ranges = self.parameters, dict[str, Range]()
+        for name in (name for name in type(parameters).model_fields if name not in parameters.model_fields_set):
+            if found := parameters.bounds(name) or [*parameters.choices(name)]:
+                ranges[name] = found
+        return ranges
 
     @property
     def slow(self) -> bool:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -28,14 +29,20 @@ class Backlog(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """One actor is started for each unit of the resource that the cluster has."""
+    """One actor is started for each `amount` of the resource that the cluster has."""
 
     resource: str
     options: Mapping[str, Any]  # Ray's
+    amount: int = 1
 
 
 CPU = Kind("CPU", {"num_cpus": 1})
 GPU = Kind("GPU", {"num_gpus": 1, "num_cpus": 0})  # or CPU actors, which take every core, would keep it pending
+
+
+@cache
+def with_cores(cores: int) -> Kind:
+    return CPU if cores == 1 else Kind("CPU", {"num_cpus": cores}, cores)
 
 
 @dataclass(eq=False)
@@ -79,6 +86,9 @@ class ActorGroup:
         self._capacity, self._is_waiting = 0, False
         self._node_names: dict[str, str] = {}  # of the living nodes that have the resource and are not refused
         ray.cloudpickle.register_pickle_by_value(worker)
+        # Idle actors that a private Ray keeps for the next job would hold the cores that larger ones need.
+        while self.is_private and kind.amount > 1 and spare_actors[kind.resource]:
+            ray.kill(spare_actors[kind.resource].pop())
         self._class = ray.remote(**kind.options)(worker.Worker)
 
     @property
@@ -135,7 +145,9 @@ class ActorGroup:
         now = time.monotonic()
         is_waiting = all(actor.node is None and now - actor.since > IDLE_SECONDS for actor in self.actors)
         if is_waiting and not self._is_waiting:
-            self.notify(f"Waiting for a free {self._kind.resource}. The cluster has {self._capacity} in all.")
+            resource, amount = self._kind.resource, self._kind.amount
+            need = f"a free {resource}" if amount == 1 else f"{amount} free {resource}s on one node"
+            self.notify(f"Waiting for {need}. The cluster has {self._capacity} in all.")
         self._is_waiting = is_waiting
         unused = [actor for actor in self.actors if actor.node is None] + [*self.free[0]]
         for actor in [actor for actor in unused if now - actor.since > IDLE_SECONDS][: len(self.actors) - wanted]:
@@ -185,7 +197,7 @@ class ActorGroup:
 
         del self.actors[actor]
         self.update_free(actor)
-        if self.is_private and not actor.calls:
+        if self.is_private and not actor.calls and self._kind.amount == 1:
             spare_actors[self._kind.resource].append(actor.handle)
         else:
             ray.kill(actor.handle)
@@ -204,7 +216,8 @@ class ActorGroup:
             self.recheck(lost)
         for actor in [actor for actor in self.actors if not actor.node and actor.required_node not in (None, *alive)]:
             self.dismiss(actor)
-        room = {key: int(alive[key]["Resources"].get(self._kind.resource, 0)) for key in alive.keys() - self._refused}
+        resource, amount = self._kind.resource, self._kind.amount
+        room = {key: int(alive[key]["Resources"].get(resource, 0) // amount) for key in alive.keys() - self._refused}
         self._capacity = sum(room.values())
         self._node_names = {key: _NODE_NAME.format_map(alive[key]) for key in room if room[key]}
         if self._refused and not self._capacity:

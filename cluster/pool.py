@@ -98,6 +98,7 @@ class Pool:
         return self._dispatchers[kind].free_actor() is not None
 
     def submit(self, kind: Kind, task: Callable[[], Any]) -> None:
+        """Send a task to a free actor. `has_room` says whether there is one."""
         self._dispatchers[kind].submit(task)
 
     def collect(self, wait: bool = True) -> Finished | None:

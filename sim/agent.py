@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 import numpy as np
 from pydantic import ValidationInfo, field_validator
@@ -11,6 +11,8 @@ from .documents import Model
 from .kernel import Record, trusted
 from .match import BoundAgent, Bytes, Decide, Params
 from .scene import Piece
+
+Range: TypeAlias = tuple[float, float] | list[Any]  # bounds, or choices
 
 
 class Parameters(Model):

@@ -16,6 +16,10 @@ class AgentError(RuntimeError):
     """A job cannot give its result, because a user's agent does not play."""
 
 
+class GameError(RuntimeError):
+    """A job cannot give its result, because a user's game does not play."""
+
+
 class ReplayError(RuntimeError):
     """A match cannot be played again as it was stored."""
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from .agent import Agent
 from .documents import Document, read_document
 from .errors import InputError, unknown
@@ -13,6 +15,8 @@ from .match import MatchRunner, Rules, new_record
 from .notation import parse_call
 from .scenario import Scenario
 from .scene import Scene
+
+DEFAULT = "default"
 
 
 @dataclass(frozen=True)
@@ -23,19 +27,22 @@ class SharedScratch:
     fill: Callable[[Record, Record], None]  # fill(world, scratch); after it, no match writes to those fields
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Game:
+    """A game whose rules are compiled. docs/compiled-games.md explains how to write one."""
+
     name: str
-    summary: str
     rules: Rules
-    rules_version: int  # goes up with any change to the rules or the built-in scenarios that changes a match
     scenario: type[Scenario]
-    scenario_folder: Path
-    margin: str  # what the margin of a match measures
-    worst_margin: Callable[[Record, int], float]  # worst_margin(world, side): no honest loss of that side is heavier
-    default_scenarios: tuple[str, ...]
-    default_agents: tuple[str, ...]
-    default_pairs: int
+    # worst_margin(world, side) is what a forfeit counts as: no honest loss of that side is heavier.
+    worst_margin: Callable[[Record, int], float]
+    summary: str = ""
+    rules_version: int = 1  # goes up with any change to the rules or the built-in scenarios that changes a match
+    scenario_folder: Path | None = None  # without one there is only `default`, which has the class's own values
+    margin: str = "the game's own"  # what the margin of a match measures
+    default_scenarios: tuple[str, ...] = (DEFAULT,)
+    default_agents: tuple[str, ...] = ()  # `with_agents` makes it all of them, unless it is given
+    default_pairs: int = 1000
     players: int = 2  # in a one-player game, side 1 is never to move and the margin is what the player achieved
     scene: type[Scene] | None = None  # what replays draw
     # describe_illegal(rules, state, world, orders, side) says what is wrong with orders that the rules have refused.
@@ -44,18 +51,32 @@ class Game:
     agents: Mapping[str, Agent] = field(default_factory=dict)
 
     def with_agents(self, agents: Iterable[Agent]) -> Self:
-        return replace(self, agents={agent.name: agent for agent in agents})
+        named = {agent.name: agent for agent in agents}
+        return replace(self, agents=named, default_agents=self.default_agents or tuple(named))
+
+    @property
+    def scenario_names(self) -> list[str]:
+        return [*self.scenario_files] or [DEFAULT]
+
+    @property
+    def statistics(self) -> tuple[str, ...]:
+        return np.dtype(getattr(self.rules, "STATISTICS", [])).names or ()
 
     @property
     def scenario_files(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.scenario_folder.glob("*.yaml"))}
+        return {path.stem: path for path in sorted(self.scenario_folder.glob("*.yaml"))} if self.scenario_folder else {}
+
+    def takes_any_parameter(self, kind: str, name: str) -> bool:
+        """A compiled game declares all the parameters of its `agents` and `scenarios`."""
+        return False
 
     def load_scenario(self, text: str) -> Scenario:
         """A built-in scenario, written `name` or `name(key=value, …)`."""
         name, overrides = parse_call(text)
-        if name not in self.scenario_files:
-            raise InputError(unknown(f"{self.name} scenario", name, self.scenario_files))
-        return self.scenario.read(Document(read_document(self.scenario_files[name]).values, text), overrides)
+        if name not in self.scenario_names:
+            raise InputError(unknown(f"{self.name.rpartition('/')[2]} scenario", name, self.scenario_names))
+        values = read_document(self.scenario_files[name]).values if self.scenario_files else {}
+        return self.scenario.read(Document(values, text), overrides)
 
     def runner(self, scenario: str | Scenario) -> MatchRunner:
         definition = self.load_scenario(scenario) if isinstance(scenario, str) else scenario

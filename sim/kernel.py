@@ -69,13 +69,18 @@ def glue(function: Function) -> Function:
     return cast(Function, _jit(function))
 
 
+def is_ours(module: str) -> bool:
+    """Users' kernels stay out of the disk cache, which cannot tell when something that they read has changed."""
+    return module.startswith("tiltyard.")
+
+
 @cache
 def trusted(compiled: Function) -> Function:
     """In a process that checks bounds for a user's code, the same kernel without checks. Elsewhere, the kernel itself.
 
     It is loaded from the cache of the process that started this one, which must have compiled it.
     """
-    if folder := os.environ.get(TRUSTED_CACHE):
+    if (folder := os.environ.get(TRUSTED_CACHE)) and is_ours(compiled.__module__):
         return cast(Function, _compile(cast(Any, compiled).py_func, forceinline=False, folder=Path(folder)))
     return compiled
 
@@ -92,7 +97,10 @@ def caching_in(folder: Path) -> Iterator[None]:
 
 
 def _compile(function: Function, *, forceinline: bool, folder: Path | None = None) -> Function:
+    if not is_ours(function.__module__):
+        return cast(Function, _jit(forceinline=forceinline, error_model="python")(function))
     folder = folder or cache_folder()
+    folder.mkdir(parents=True, exist_ok=True)  # if it cannot be made, Numba's own error would not name it
     # `boundscheck` is part of the machine code's name, which keeps a checked kernel apart from its unchecked twin.
     with caching_in(folder):
         compiled = _jit(cache=True, forceinline=forceinline, boundscheck=bool(numba.config.BOUNDSCHECK))(function)

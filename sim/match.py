@@ -11,14 +11,16 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from .bits import count, members
 from .dice import agent_key
-from .kernel import Record, compile_lock, inline, kernel, sign, trusted
+from .kernel import Record, compile_lock, glue, inline, is_ours, kernel, sign, trusted
 from .numba_private import remember_address
 
-ENDINGS = ("elimination", "time", "forfeit")
-ELIMINATION, TIME, FORFEIT = range(3)
+ENDINGS = ("elimination", "time", "forfeit", "finished")  # the last is for a game that does not say how
+ELIMINATION, TIME, FORFEIT, FINISHED = range(4)
 # Score and margin are side 0's.
 RESULT = np.dtype([("score", "f8"), ("margin", "f8"), ("ticks", "i4"), ("ended", "i1")], align=True)
+ARMY_STATISTICS = np.dtype([(name, "i4") for name in ("alive0", "alive1", "hp0", "hp1")])
 MATCH, SIDE, DECISIONS = range(3)  # the entries of a runner's `watch`
 NOBODY = -1
 _USUAL_FRAMES = 4096
@@ -31,7 +33,10 @@ Decide: TypeAlias = Callable[[Record, Record, Record, int, int, Params, Bytes, B
 
 
 class Rules(Hashable, Protocol):
-    """What a game's rules module holds: four record types and seven kernels."""
+    """What a game's rules module holds: four record types and seven kernels.
+
+    It may have a fifth, STATISTICS, whose fields are numbers that `judge` fills in too, and that the match log keeps.
+    """
 
     __name__: str
     STATE: np.dtype[np.void]  # everything that changes during a match
@@ -61,6 +66,13 @@ class Rules(Hashable, Protocol):
         """Fill in a RESULT as if the match ended here."""
 
 
+@cache
+def result_type(rules: Rules) -> np.dtype[np.void]:
+    """RESULT, followed by the game's statistics."""
+    parts = RESULT, np.dtype(getattr(rules, "STATISTICS", []))
+    return np.dtype([(name, part[name]) for part in parts for name in part.names or ()], align=True)
+
+
 @dataclass(frozen=True)
 class BoundAgent:
     """An agent as the loop sees it. `memory` is zeroed before each match; two sides must not share it."""
@@ -85,7 +97,7 @@ class Recording:
     @cached_property
     def results(self) -> Record:
         """As if the match had ended at each frame."""
-        results = np.zeros(len(self.states), RESULT)
+        results = np.zeros(len(self.states), self.final.dtype)
         for state, result in zip(self.states, results, strict=True):
             import_module(self.rules).judge(state, self.world, result)
         results[-1] = self.final
@@ -111,7 +123,7 @@ class MatchRunner:
         self, first: BoundAgent, second: BoundAgent, seeds: NDArray[np.int64], into: Record = None
     ) -> NDArray[np.void]:
         """One match for each seed, with `first` on side 0. `state` is left as the last one ended."""
-        results = np.zeros(len(seeds), RESULT) if into is None else into
+        results = np.zeros(len(seeds), result_type(self.rules)) if into is None else into
         self._run(first, second, seeds, results, self._no_frames)
         return results
 
@@ -120,7 +132,7 @@ class MatchRunner:
         return self.record(first, second, seed).states
 
     def record(self, first: BoundAgent, second: BoundAgent, seed: int, memory_bytes: int = 0) -> Recording:
-        seeds, final, room = np.array([seed], np.int64), np.zeros(1, RESULT), _USUAL_FRAMES
+        seeds, final, room = np.array([seed], np.int64), np.zeros(1, result_type(self.rules)), _USUAL_FRAMES
         while (
             frames := self._run(first, second, seeds, final, frame_buffer := self._frame_buffer(room, memory_bytes))
         ) > room:
@@ -163,6 +175,17 @@ def judge_by_margin(state: Record, margin: int, ticks: int, result: Record) -> N
     result.score = 0.5 + 0.5 * sign(margin)
     result.margin, result.ticks = margin, ticks
     result.ended = TIME if state.alive[0] and state.alive[1] else ELIMINATION
+
+
+@inline
+def count_armies(alive: Record, hp: Record, result: Record) -> None:
+    """Fill in ARMY_STATISTICS from each side's set of living units, and hit points by side and unit."""
+    result.alive0, result.alive1 = count(alive[0]), count(alive[1])
+    result.hp0 = result.hp1 = 0
+    for unit in members(alive[0]):
+        result.hp0 += hp[0, unit]
+    for unit in members(alive[1]):
+        result.hp1 += hp[1, unit]
 
 
 @inline
@@ -274,6 +297,7 @@ def compile_loop(rules: Rules) -> Any:
     agent = types.FunctionType(agent_signature(rules))
     agent_arrays = types.Tuple([_PARAMS, _DATA, _MEMORY] * 2)
     frame_buffer = types.Tuple([state[::1], orders[:, ::1], types.uint8[:, :, ::1]])
-    arrays = (types.int64[::1], numba.from_dtype(RESULT)[::1], frame_buffer, types.int64[::1])
+    arrays = (types.int64[::1], numba.from_dtype(result_type(rules))[::1], frame_buffer, types.int64[::1])
+    loop = trusted(kernel(match_loop(rules))) if is_ours(rules.__name__) else glue(match_loop(rules))
     with compile_lock():
-        return trusted(kernel(match_loop(rules))).compile((*records, agent, agent, agent_arrays, *arrays))
+        return loop.compile((*records, agent, agent, agent_arrays, *arrays))

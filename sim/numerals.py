@@ -17,6 +17,7 @@ PLAIN_NUMBERS = "Write numbers with a decimal point and no thousands separator."
 _THOUSANDS_POINT = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+")
 _THOUSANDS_OR_DECIMAL_COMMA = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _EXPONENT = re.compile(r"[+-]?\d{1,20}(\.\d{1,20})?[eE]\+?\d\d?")
+_PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[+-]?(\d+,\d+|\d{1,3}(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+)")
 _PADDED_AFTER_COMMA = re.compile(r"[+-]?(0|[1-9]\d*)(,\d+)*,0\d")
 
@@ -68,3 +69,16 @@ def cell_count(text: str) -> float:
     if not (is_whole_power or re.fullmatch(r"\d{1,12}([.,]0{1,2})?", text)):
         raise InputError(f"expected a whole number from 0 up, without separators, not {quoted(text)}.")
     return cell_number(text)
+
+
+def typed(value: Any) -> Any:
+    """For a value whose type nobody has declared: numbers, `true` and `false` stop being text. `007` stays text."""
+    if isinstance(value, list | tuple):
+        return [*map(typed, value)]
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) and math.isfinite(float(value)):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    return value

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .jobs.duel import duel
     from .jobs.fetch import fetch
     from .jobs.list import list as list
+    from .jobs.match import match
     from .jobs.rate import rate
     from .jobs.replay import replay
     from .jobs.resume import resume
@@ -39,6 +40,7 @@ __all__ = [
     "duel",
     "fetch",
     "learn",
+    "match",
     "plan",
     "rate",
     "replay",

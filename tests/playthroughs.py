@@ -8,8 +8,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from games.stepper import Stepper
-
 from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.battle import state as battle
 from tiltyard.sim.bits import members
@@ -20,7 +18,8 @@ from tiltyard.sim.game import Game
 from tiltyard.sim.grid import state as grid
 from tiltyard.sim.grid.minirts.state import ATTACK_MOVE
 from tiltyard.sim.kernel import Record
-from tiltyard.sim.match import ENDINGS, RESULT, new_record
+from tiltyard.sim.match import ENDINGS, new_record, result_type
+from tiltyard.sim.stepper import Stepper
 
 # describe(state, orders, side, unit) words how a unit stands, and its order.
 Describe: TypeAlias = Callable[[Record, Record, int, int], tuple[str, str]]
@@ -127,7 +126,7 @@ def _economy(game: Game) -> Iterator[str]:
             stock = [f"{amount / economy.RESOURCE_PARTS:.2f}" for amount in (after.minerals, after.gas)]
             supply = " of ".join(f"{amount / economy.SUPPLY_PARTS:g}" for amount in (after.supply_used, after.supply))
             rows.append([name, "skipped" if frame == economy.SKIPPED else str(frame), *stock, supply])
-        game.rules.judge(match.state, match.world, result := new_record(RESULT))
+        game.rules.judge(match.state, match.world, result := new_record(result_type(game.rules)))
         yield from ["", race, *_aligned(rows), f"Army strength {result.margin:g} in frame {result.ticks}."]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.dice import match_seeds, seed_stream
+from tiltyard.sim.match import RESULT
 
 
 def signature_file(name):
@@ -24,7 +25,7 @@ def signature(name):
             bound_agents = player(name, agent).bind(), player(name, agents[0]).bind()
             seeds = match_seeds(seed_stream(0, "signature", scenario), range(2))
             for first, second in (bound_agents, bound_agents[::-1])[: game.players]:
-                digest.update(repr(runner.play(first, second, seeds).tolist()).encode())
+                digest.update(repr(runner.play(first, second, seeds)[[*RESULT.names]].tolist()).encode())
         hashes[agent] = digest.hexdigest()[:16]
     versions = {agent.name: agent.version for agent in game.agents.values() if agent.version > 1}
     return {"rules_version": game.rules_version, "agents": hashes} | ({"agent_versions": versions} if versions else {})

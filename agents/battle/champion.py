@@ -104,7 +104,7 @@ def _best_step(
     plan: Record,
 ) -> complex:
     here, ahead = place(state, side, unit), resized(to_enemy(state, side, unit, plan.sight), world.speed)
-    wounds = 1 - state.hp[side, unit] / world.hp
+    wounds = 1 - state.hp[side, unit] / world.army_hp[side]
     fear = settings.fear + settings.wounded_fear * wounds**2 + settings.reloading_fear * (wait > 0)
     best, highest = wish, -np.inf
     for heading in COMPASS:
@@ -114,7 +114,7 @@ def _best_step(
             inside = world.reach - length(plan.expected[enemy] - spot)
             berth = (settings.berth - settings.respite * max(state.reload[1 - side, enemy] - 1, 0)) * POINT
             guns += _ramp(inside + berth, 2 * world.speed)
-            worth = 1 + settings.finishing * (1 - state.hp[1 - side, enemy] / world.hp)
+            worth = 1 + settings.finishing * (1 - state.hp[1 - side, enemy] / world.army_hp[1 - side])
             shot = max(shot, worth * _ramp(inside + POINT, 2 * POINT))
         value = shot * (wait == 0) - fear * guns - settings.discipline * length(offset - wish) / world.speed
         if value > highest:

@@ -44,7 +44,7 @@ class FrozenValues:
     """
 
     def __init__(self, declaration: Declaration) -> None:
-        self.is_complete, self.calls_python = True, False
+        self.is_complete, self.calls_python, self.uses_global_dice = True, False, False
         self._hash, self._seen = hashlib.sha256(), set[object]()
         self._add_function(declaration.function)
         self._add((declaration.memory, *map(declaration.parameters.kind, declaration.parameters.model_fields)), set())
@@ -57,6 +57,7 @@ class FrozenValues:
         codes = [*_nested_codes(function.__code__)]
         names = {name for code in codes for name in code.co_names}
         self.calls_python |= "objmode" in names
+        self.uses_global_dice |= "random" in names
         self.is_complete &= Path(function.__code__.co_filename).is_file() and not self.calls_python
         read = {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
         for name in sorted(read & function.__globals__.keys()):
@@ -65,6 +66,8 @@ class FrozenValues:
 
     def _add(self, value: Any, names: set[str]) -> None:
         """`names` are those that the function at hand may read from a module."""
+        dice = value.__name__ if isinstance(value, ModuleType) else type(getattr(value, "__self__", None)).__module__
+        self.uses_global_dice |= "random" in f"{dice} {getattr(value, '__module__', '')}"
         if value is None or isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | Enum):
             self._hash.update(repr(value).encode())
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:

@@ -15,7 +15,7 @@ GAME = Game(
     scenario=BattleScenario,
     scenario_folder=Path(__file__).with_name("scenarios"),
     margin="survivors minus enemy survivors",
-    worst_margin=lambda world, side: -int(world.marines),
+    worst_margin=lambda world, side: -int(world.army_size[1 - side]),
     default_scenarios=("50v50",),
     default_agents=(
         "attack-nearest",

@@ -3,8 +3,9 @@
 from ..bits import count, members
 from ..dice import below, roll
 from ..kernel import Record, inline, int16, kernel, uint32
+from ..match import ARMY_STATISTICS as STATISTICS
+from ..match import count_armies, judge_by_margin
 from ..match import in_full as shown
-from ..match import judge_by_margin
 from . import bodies
 from .state import (
     BEAT,
@@ -24,7 +25,20 @@ from .state import (
     in_range,
 )
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+__all__ = [
+    "ORDERS",
+    "SCRATCH",
+    "STATE",
+    "STATISTICS",
+    "WORLD",
+    "advance",
+    "begin",
+    "judge",
+    "legal",
+    "over",
+    "shown",
+    "to_move",
+]
 
 _EVERY_OTHER_UNIT = 0x5555_5555_5555_5555
 
@@ -36,9 +50,10 @@ def begin(state: Record, world: Record, orders: Record, scratch: Record, seed: i
     for side in range(2):
         state.clockwise[side], state.jammed[side] = _EVERY_OTHER_UNIT, 0
         for unit in range(MAX_UNITS):
-            state.hp[side, unit], state.reload[side, unit] = world.hp * (unit < world.marines), 0
+            state.hp[side, unit], state.reload[side, unit] = world.army_hp[side] * (unit < world.army_size[side]), 0
         _clear(orders[side])
-    for unit in range(world.marines):
+    pairs = min(world.army_size[0], world.army_size[1])
+    for unit in range(pairs):
         x, y = _draw_start(state, world, scratch, 0, unit, world.width // 4, seed)
         bodies.add(state, world, scratch, 0, unit, x, y)
         bodies.add(state, world, scratch, 1, unit, world.width - x, world.height - y)
@@ -47,17 +62,24 @@ def begin(state: Record, world: Record, orders: Record, scratch: Record, seed: i
         bodies.add(state, world, scratch, SHEEP, sheep, x, y)
         if sheep + 1 < world.sheep:
             bodies.add(state, world, scratch, SHEEP, sheep + 1, world.width - x, world.height - y)
+    # The larger army's other marines come last, since all before them stand in mirrored pairs.
+    larger = int(world.army_size[1] > pairs)
+    for unit in range(pairs, world.army_size[larger]):
+        x, y = _draw_start(state, world, scratch, larger, unit, world.width // 4, seed)
+        bodies.add(state, world, scratch, larger, unit, x, y)
 
 
 @kernel
 def _draw_start(
     state: Record, world: Record, scratch: Record, side: int, unit: int, width: int, seed: int
 ) -> tuple[int, int]:
-    """A free place in the strip of this width along side 0's edge."""
+    """A free place in the strip of this width along the side's own edge; for a sheep, along side 0's."""
     attempt, body = 0, side * MAX_UNITS + unit
     while True:
         x = world.radius + below(roll(seed, attempt, body, START_X), width - 2 * world.radius + 1)
         y = world.radius + below(roll(seed, attempt, body, START_Y), world.height - 2 * world.radius + 1)
+        if side == 1:
+            x, y = world.width - x, world.height - y
         if bodies.is_free(state, world, scratch, side, unit, x, y):
             return x, y
         attempt += 1
@@ -81,7 +103,7 @@ def legal(state: Record, world: Record, orders: Record, side: int) -> bool:
     for unit in range(MAX_UNITS):
         step = max(step, max(uint32(orders.dx[unit] + LONGEST_STEP), uint32(orders.dy[unit] + LONGEST_STEP)))
         target = max(target, uint32(orders.target[unit] - NOBODY))
-    return bool(step <= 2 * LONGEST_STEP and target <= world.marines)
+    return bool(step <= 2 * LONGEST_STEP and target <= world.army_size[1 - side])
 
 
 @kernel
@@ -128,4 +150,5 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
+    count_armies(state.alive, state.hp, result)
     judge_by_margin(state, count(state.alive[0]) - count(state.alive[1]), state.tick, result)

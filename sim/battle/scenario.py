@@ -1,14 +1,21 @@
 """Battle scenarios. Lengths are in points, times in ticks."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ..documents import KeyedError
+from ..documents import KeyedError, Model
 from ..kernel import Record
 from ..match import new_record
 from ..scenario import Scenario
 from .state import BEAT, MAX_HEIGHT, MAX_UNITS, MAX_WIDTH, POINT, SMALLEST_CELL, WORLD
+
+
+class Army(Model):
+    count: int | None = Field(default=None, ge=1, le=MAX_UNITS)
+    """This side's own number of marines."""
+    hp: int | None = Field(default=None, ge=1, le=10_000)
+    """The hit points of this side's marines."""
 
 
 class BattleScenario(Scenario):
@@ -42,6 +49,19 @@ class BattleScenario(Scenario):
     """In points a tick."""
     sheep_turn: int = Field(32, ge=1, le=20_000)
     """Ticks for which a sheep keeps its heading."""
+    side0: Army = Army()
+    side1: Army = Army()
+
+    @property
+    def armies(self) -> list[tuple[int, int]]:
+        """Each side's number of marines and their hit points."""
+        return [(army.count or self.marines, army.hp or self.hp) for army in (self.side0, self.side1)]
+
+    def value_of(self, key: str) -> Any:
+        for side, (count, hp) in enumerate(self.armies):
+            if key in (own := {f"side{side}.count": count, f"side{side}.hp": hp}):
+                return own[key]
+        return super().value_of(key)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -50,16 +70,20 @@ class BattleScenario(Scenario):
         # Starts are drawn until a free one turns up. With a square of two diameters for each body, one always does.
         diameter = 2 * self.radius
         room = int((self.width // 4 - diameter) * (self.height - diameter) / (2 * diameter) ** 2)
-        for key in ("marines", "sheep"):
-            if getattr(self, key) > room:
+        for key in ("marines", "sheep", "side0.count", "side1.count"):
+            if self.value_of(key) > room:
                 field = f"a {self.width} x {self.height} field has room for {room} of radius {self.radius:g}"
-                raise KeyedError(f"{field}, not {getattr(self, key)}.", key)
+                raise KeyedError(f"{field}, not {self.value_of(key)}.", key)
+        (count0, _), (count1, _) = self.armies
+        if count0 != count1 and max(count0, count1) + self.sheep > room:  # the surplus is placed among the sheep
+            raise KeyedError(f"with unequal armies, the field has room for {room} marines and sheep together.", "sheep")
         return self
 
     def world(self) -> Record:
         world = new_record(WORLD)
         world.width, world.height, world.radius = self.width * POINT, self.height * POINT, round(self.radius * POINT)
         world.time_limit, world.marines, world.hp = self.time_limit, self.marines, self.hp
+        world.army_size, world.army_hp = zip(*self.armies, strict=True)
         world.min_damage, world.max_damage, world.armour = self.min_damage, self.max_damage, self.armour
         world.reach, world.cooldown = self.range * POINT + 2 * world.radius, self.cooldown
         world.speed = round(self.speed * POINT)

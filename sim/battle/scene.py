@@ -18,7 +18,7 @@ class BattleScene(Scene):
 
     def pieces(self, frame: int, tick: float) -> Iterator[Piece]:
         state, radius = self.recording.states[frame], int(self.world.radius)
-        x, y, health = state.x.tolist(), state.y.tolist(), (state.hp / self.world.hp).tolist()
+        x, y, health = state.x.tolist(), state.y.tolist(), (state.hp / self.world.army_hp[:, None]).tolist()
         for sheep in members(state.alive[SHEEP]):
             yield Piece(NEUTRAL, x[SHEEP][sheep], y[SHEEP][sheep], radius)
         for side in range(2):

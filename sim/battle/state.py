@@ -48,7 +48,9 @@ WORLD = np.dtype(
             *("speed", "radius", "sheep", "sheep_step", "sheep_turn"),
             "cell_shift",  # a coordinate shifted by this is a cell of the collision index
         )
-    ],
+    ]
+    # By side. They are `marines` and `hp`, unless the scenario gives a side its own.
+    + [("army_size", "i8", 2), ("army_hp", "i8", 2)],
     align=True,
 )
 

@@ -2,8 +2,9 @@
 
 from ..bits import has, members
 from ..kernel import Record, inline, kernel
+from ..match import ARMY_STATISTICS as STATISTICS
+from ..match import count_armies, judge_by_margin
 from ..match import in_full as shown
-from ..match import judge_by_margin
 from .setup import draw_start
 from .state import (
     MAX_PIECES,
@@ -20,7 +21,20 @@ from .state import (
     total_strength,
 )
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+__all__ = [
+    "ORDERS",
+    "SCRATCH",
+    "STATE",
+    "STATISTICS",
+    "WORLD",
+    "advance",
+    "begin",
+    "judge",
+    "legal",
+    "over",
+    "shown",
+    "to_move",
+]
 
 
 @kernel
@@ -60,6 +74,7 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
+    count_armies(state.alive, state.strength, result)
     judge_by_margin(state, lead(state, 0), state.turn, result)
 
 

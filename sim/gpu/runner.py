@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..game import Game
 from ..kernel import Record, glue, inline
-from ..match import RESULT, BoundAgent, Bytes, Decide, Params, match_loop, new_record
+from ..match import BoundAgent, Bytes, Decide, Params, match_loop, new_record, result_type
 from .joined import joined
 from .threads import WORD, Threads, upload
 
@@ -32,6 +32,7 @@ class GpuRunner:
 
     def __init__(self, agents: GpuAgents, world: Record) -> None:
         self._decides, self._threads = agents.decides, _match_threads(agents)
+        self._result = result_type(agents.game.rules)
         self._start = self._threads.blank()
         self._start.world = world
         self._shared = upload_shared(agents.game, world)
@@ -43,7 +44,7 @@ class GpuRunner:
         lengths = [len(seeds) for _, _, seeds in series]
         sides = np.array([(numbers[id(first)], numbers[id(second)]) for first, second, _ in series], np.int32)
         seeds = np.concatenate([seeds for _, _, seeds in series])
-        results = upload(np.zeros(len(seeds), RESULT))
+        results = upload(np.zeros(len(seeds), self._result))
         given = map(upload, (*self._packed(list(bound_agents.values())), sides.repeat(lengths, axis=0), seeds))
         self._threads.run(len(seeds), self._start, self._shared, *given, results)
         return np.split(results.copy_to_host()[: len(seeds)], np.cumsum(lengths)[:-1])

@@ -78,7 +78,7 @@ class ArmyScenario(Scenario, Generic[Kind]):
         world.time_limit = self.time_limit
         for side, types in enumerate((self.side0, self.side1)):
             for index, kind in enumerate(types.values()):
-                for name, value in kind:
+                for name, value in kind.model_dump(exclude={"count"}).items():
                     world.types[name][side, index] = ord(value.upper()) if name == "symbol" else value
 
     def _lay_out(self, world: Record, text: str) -> None:

@@ -7,7 +7,7 @@ import sys
 from typing import NoReturn
 
 from ...cluster import ClusterError, collect_rarely
-from ...sim.errors import AgentError, InputError, ReplayError
+from ...sim.errors import AgentError, GameError, InputError, ReplayError
 from . import clusters, commands, tools
 from .app import build_app
 
@@ -23,7 +23,7 @@ def main() -> None:
         build_app(sys.argv[1:2])(prog_name="tiltyard")
     except InputError as error:
         _exit(2, f"error: {error}")
-    except (AgentError, ClusterError, ReplayError, OSError) as error:
+    except (AgentError, ClusterError, GameError, ReplayError, OSError) as error:
         _exit(1, f"failed: {error}", *getattr(error, "__notes__", ()))
 
 

@@ -115,22 +115,43 @@ def ui(
 
 
 @command("specs.jobs:CheckSpec")
-def check(agent: Annotated[str, Argument(help="For example bot.py:name.")], **options: Any) -> None:
-    """Does my agent work? Reports errors, nondeterminism and speed."""
+def check(agent: Annotated[str | None, Argument(help="For example bot.py:name.")] = None, **options: Any) -> None:
+    """Does my agent or game work? Reports errors, nondeterminism, speed and an edge for one side."""
     as_json, result = options.pop("as_json"), jobs.check(agent, **options)
     if as_json:
         print_json(result)
     elif result.errors:
-        print(f"{result.agent} forfeits.", *result.errors, sep="\n\n")
+        has_forfeits = any(error.startswith("On ") for error in result.errors)
+        print(f"{result.agent} forfeits." if has_forfeits else "The game fails.", *result.errors, sep="\n\n")
     else:
         against = f" against {result.opponent}" if result.opponent else ""
         print(f"{result.agent} played {result.matches} matches{against} without an error.")
         if result.deterministic:
             print("It repeats itself on the same seed, in a separate process.")
-            print(f"It plays {result.rate:,.0f} matches a second on one core.")
+        elif result.ok:
+            print("It does NOT repeat itself on the same seed. Intervals still hold, but need more matches.")
         else:
             print("It does NOT repeat itself: keep state in turn.memory, and use `roll`.")
+        if result.rate:
+            print(f"It plays {result.rate:,.{0 if result.rate >= 100 else 1}f} matches a second on one core.")
+        for one in result.sides:
+            verdict = "no edge for either side shows" if one.favours is None else f"the game FAVOURS side {one.favours}"
+            score = f"{one.score.value:.1%} ({one.score.low:.1%} to {one.score.high:.1%})"
+            print(f"On {one.scenario}, {verdict}: side 0 scores {score} in {one.matches:,} matches of self-play.")
     raise typer.Exit(0 if result.ok else 1)
+
+
+@command("specs.jobs:OneMatchSpec")
+def match(agents: Annotated[list[str], Argument(help="The agents, by side.")], **options: Any) -> None:
+    """Play one match on one seed, and show its result and the game's output."""
+    as_json, result = options.pop("as_json"), jobs.match(*agents, **options)
+    if as_json:
+        print_json(result)
+    elif result.reason:
+        print(f"Side {result.forfeit} forfeits.", result.reason, sep="\n")
+    else:
+        values = result.model_dump(include={"score", "margin", "ticks"}, exclude_none=True) | result.stats
+        print(*filter(None, [result.output]), *(f"{name}: {value:.10g}" for name, value in values.items()), sep="\n")
 
 
 @command()

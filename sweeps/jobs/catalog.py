@@ -9,7 +9,7 @@ _SWEEPS = Path(__file__).parents[1]
 
 
 def job_module(name: str) -> ModuleType:
-    """It is in jobs/ or in one game's folder, and holds the function of its name."""
+    """The module is in jobs/ or in one game's folder, and holds the function of its name."""
     path = next(path for place in ("jobs", "games/*") for path in _SWEEPS.glob(f"{place}/{name}.py"))
     return import_module("..{}".format(".".join(path.relative_to(_SWEEPS).with_suffix("").parts)), __package__)
 

@@ -3,22 +3,35 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
-from ...sim.dice import match_seeds
-from ...sim.errors import AgentError
+from ...agents.agent import GAMES
+from ...sim.errors import AgentError, InputError
 from ...sim.notation import parse_call
-from ..play.compiled import CompiledEngine
-from ..play.engine import Engine, ForfeitError
+from ..play.engine import Engine, EngineError, ForfeitError
 from ..play.fixture import Fixture, Matchup
+from ..play.games import faults_of
 from ..play.own.process import close_supervisor, end_processes
 from ..specs.entries import USUAL_GAME
 from ..specs.jobs import CheckSpec
+from ..stats.intervals import Estimate, score_of
 from .launch import with_options
 from .reader import SpecReader
 
 _SEEDS = 3
 _TIMING_SECONDS = 0.5
+_FAIRNESS_SECONDS, _FAIRNESS_SEEDS = 3, (16, 4096)  # over all scenarios; the fewest and the most on each
+_STRICTER = 1.5  # times the 95% interval, since several scenarios are looked at
+
+
+class SideScore(BaseModel):
+    """Side 0's score in self-play."""
+
+    scenario: str
+    matches: int
+    score: Estimate
+    favours: int | None  # the side with a clear edge
 
 
 class CheckResult(BaseModel):
@@ -29,14 +42,18 @@ class CheckResult(BaseModel):
     errors: list[str]
     deterministic: bool | None  # None if it forfeited
     rate: float | None  # matches a second on the first scenario
+    sides: list[SideScore] = []  # where a game is checked, and not just an agent
 
 
 @with_options(CheckSpec)
-def check(agent: str, **options: Any) -> CheckResult:
+def check(agent: str | None = None, **options: Any) -> CheckResult:
     """Try an agent on both sides of each scenario, play the same seeds again in a separate process, and time it.
 
+    For a game of your own, or without an agent, also see whether the game favours a side. Compiled rules also get the
+    conformance checks.
+
     Args:
-        agent: For example `bot.py:name`.
+        agent: For example `bot.py:name`. By default, the game's first.
         **options: The flags of the command.
 
     Returns:
@@ -57,28 +74,44 @@ def check(agent: str, **options: Any) -> CheckResult:
 
 
 def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
-    found = None if given.game else reader.finder.own_agent(parse_call(given.agent.agent)[0])
+    if not (given.agent or given.game):
+        raise InputError("name an agent, a --game, or both.")
+    found = reader.finder.own_agent(parse_call(given.agent.agent)[0]) if given.agent and not given.game else None
     game = reader.game(given.game or (found[0].game if found else USUAL_GAME))
-    (entrant,) = reader.entrants(game, "agent", [given.agent])
-    opponent = reader.entrants(game, "agent", game.default_agents[:1])[0] if game.players == 2 else None
-    fixtures = [Fixture(one, entrant, opponent, 0, "check") for one in reader.scenarios(game, given.scenarios)]
+    (entrant,) = reader.entrants(game, "agent", [given.agent or game.default_agents[0]])
+    opponent = None if game.players == 1 else entrant
+    if opponent and not game.takes_any_parameter("agents", game.default_agents[0]):
+        (opponent,) = reader.entrants(game, "agent", game.default_agents[:1])
+    scenarios, engine, timeout = reader.scenarios(game, given.scenarios), reader.engine, reader.finder.timeout
+    fixtures = [Fixture(scenario, entrant, opponent, 0, "check") for scenario in scenarios]
     matches = [
         (matchup, seed)
         for fixture in fixtures
         for matchup, seed in product(fixture.matchups, fixture.seeds(range(_SEEDS)).tolist())
     ]
-    engine = CompiledEngine(given.timeout)
-    results, errors = _try_out(engine, matches, given.timeout)
-    repeats = None if errors else _repeats(engine, matches, results, given.timeout)
-    return CheckResult(
+    result = CheckResult(
         agent=entrant.label,
         opponent=opponent.label if opponent else None,
-        ok=bool(repeats),
-        matches=len(results) if errors else 2 * len(results),
-        errors=errors,
-        deterministic=repeats,
-        rate=_rate(engine, matches[0][0]) if repeats else None,
+        ok=False,
+        matches=0,
+        errors=faults_of(game, scenarios, reader.finder.context),
+        deterministic=None,
+        rate=None,
     )
+    try:
+        results, forfeits = _try_out(engine, matches, timeout)
+        result.matches, result.errors = len(results), result.errors + forfeits
+        if not result.errors:
+            result.matches, result.deterministic = 2 * len(results), _repeats(engine, matches, results, timeout)
+            result.ok = result.deterministic or not engine.must_repeat
+        if result.ok:
+            result.rate = _rate(engine, fixtures[0])
+        if result.ok and opponent and not (given.agent and game.name in GAMES):
+            self_play = [Fixture(scenario, entrant, entrant, 0, "check", swap_sides=False) for scenario in scenarios]
+            result.sides = [_side_score(engine, fixture, _FAIRNESS_SECONDS / len(scenarios)) for fixture in self_play]
+    except EngineError as error:
+        result.ok, result.errors = False, [*result.errors, f"T{str(error)[1:]}"]
+    return result
 
 
 def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: float) -> tuple[list[Any], list[str]]:
@@ -88,7 +121,7 @@ def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: fl
     for matchup, seed in matches:
         start = time.monotonic()
         try:
-            results.append(engine.record(matchup, seed).final.tolist())
+            results.append(repr(engine.play_one(matchup, seed).results.tolist()))  # as text, NaN equals NaN
         except ForfeitError as error:
             results.append(None)
             cause = error.reason.splitlines()[-1].partition(" At tick")[0]
@@ -107,11 +140,24 @@ def _repeats(engine: Engine, matches: Sequence[tuple[Matchup, int]], results: li
         return False
 
 
-def _rate(engine: Engine, matchup: Matchup) -> float:
+def _rate(engine: Engine, fixture: Fixture) -> float:
     size = 1
     while True:
         start = time.perf_counter()
-        engine.play(matchup, match_seeds(0, range(size)))
+        engine.play(fixture.matchups[0], fixture.seeds(range(size)))
         if (seconds := time.perf_counter() - start) > _TIMING_SECONDS:
             return round(size / seconds, 1)
         size *= 4
+
+
+def _side_score(engine: Engine, fixture: Fixture, seconds: float) -> SideScore:
+    """The number of seeds doubles while there is time."""
+    (fewest, most), deadline, scores = _FAIRNESS_SEEDS, time.monotonic() + seconds / 2, np.zeros(0)
+    while len(scores) < fewest or (len(scores) < most and time.monotonic() < deadline):
+        seeds = fixture.seeds(range(len(scores), 2 * len(scores) or fewest))
+        scores = np.append(scores, engine.play(fixture.matchups[0], seeds).results["score"])
+    score = score_of(scores)
+    assert score.low is not None and score.high is not None
+    lead, doubt = score.value - 0.5, score.value - score.low if score.value > 0.5 else score.high - score.value
+    favours = int(lead < 0) if abs(lead) > _STRICTER * doubt else None
+    return SideScore(scenario=fixture.scenario.label, matches=len(scores), score=score, favours=favours)

@@ -1,20 +1,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from ...sim.documents import read_document
-from ...sim.errors import AgentError
+from ...sim.errors import AgentError, InputError, unknown
 from ...sim.scenario import dotted
 from ..play.fixture import Fixture
 from ..play.schedule import Schedule
-from ..report.blocks import Cell, Note, Plot, Table
-from ..report.cells import estimate_cell, score_cell
+from ..report.balance import Balance, Curve, balance_details, balance_table
+from ..report.blocks import Note
 from ..report.exports import to_csv
 from ..specs.entries import is_yaml
 from ..specs.jobs import CompareSpec
@@ -23,13 +21,12 @@ from ..specs.source import SpecSource
 from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
 from ..store.changes import more_pairs_or_agents
+from ..store.match_log import MatchLog
+from ..store.means import stem_and_sides
 from .job import Job, JobResult
 from .launch import JobType, launch, with_options
 from .reader import SpecReader
-from .scenario_ranges import Curve, read_ranges
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .scenario_ranges import read_ranges
 
 _PURPOSE = "compare"
 _USUAL_AGENTS = 3
@@ -41,17 +38,7 @@ class Comparison:
     seeds: int
     curves: list[Curve]
     subtitle: str
-
-
-class Balance(BaseModel):
-    """Side 0's results in self-play, and their change from the first scenario on the same seeds."""
-
-    scenario: str
-    agent: str
-    score: Estimate
-    margin: Estimate
-    score_change: Estimate | None
-    margin_change: Estimate | None
+    stats: list[str]
 
 
 class CompareResult(JobResult):
@@ -65,7 +52,7 @@ def compare(scenarios: SpecSource | Sequence[str], **options: Any) -> CompareRes
 
     Args:
         scenarios: A list whose first is the baseline, or a spec that has one. An override may give several values, as
-            in `7v7(ranged.hp=30..60:5)` or `7v7(ranged.hp=[30, 45])`.
+            in `7v7(ranged.hp=30..60:5)` or `7v7(ranged.hp=[30, 45])`. Two such give a heat map.
         **options: The flags of the command.
 
     Returns:
@@ -87,6 +74,9 @@ def resolve(reader: SpecReader, given: CompareSpec) -> tuple[dict[str, Any], Com
     game = reader.game(given.game, players=2)
     ranges = read_ranges(reader, game, given.scenarios, _PURPOSE)
     entrants = reader.entrants(game, "agents", given.agents or game.default_agents[:_USUAL_AGENTS])
+    if game.statistics is not None:
+        with reader.blaming("stats"):
+            _columns_of(given.stats, game.statistics)
     seeds = given.pairs or 2 * game.default_pairs
     grid = [
         [Fixture(scenario, entrant, entrant, given.seed, _PURPOSE, swap_sides=False) for scenario in ranges.scenarios]
@@ -94,16 +84,27 @@ def resolve(reader: SpecReader, given: CompareSpec) -> tuple[dict[str, Any], Com
     ]
     subtitle = f"Self-play on {seeds:,} shared seeds, from seed {given.seed}. Margin is {game.margin}."
     spec = reader.resolved(scenarios=ranges.resolved, agents=entrants, pairs=seeds)
-    return spec, Comparison(grid, seeds, ranges.curves, subtitle)
+    return spec, Comparison(grid, seeds, ranges.curves, subtitle, given.stats)
 
 
 def run(job: Job, comparison: Comparison) -> CompareResult:
     rows, notes = _measure(job.schedule, comparison.grid, comparison.seeds)
+    stats = _columns_of(comparison.stats, job.schedule.log.statistics)
     job.run.write("balance.csv", to_csv([dict(dotted(row.model_dump(exclude_none=True))) for row in rows]))
     matches = sum(map(len, comparison.grid)) * comparison.seeds
-    result = CompareResult(matches=matches, balance=rows, summary=[_table(rows), *map(Note, notes)])
-    plots = [Plot(f"Side 0 by {curve.key}", partial(_draw, curve, rows), size=(9, 3.4)) for curve in comparison.curves]
-    return job.publish(result, comparison.subtitle, plots, {"matches": result.matches})
+    result = CompareResult(matches=matches, balance=rows, summary=[balance_table(rows, stats), *map(Note, notes)])
+    details = balance_details(rows, comparison.curves, stats)
+    return job.publish(result, comparison.subtitle, details, {"matches": result.matches})
+
+
+def _columns_of(stats: Sequence[str], statistics: Sequence[str]) -> list[str]:
+    """`hp` stands for `hp0` and `hp1`."""
+    known, columns = ["score", "margin", "ticks", *statistics], []
+    for name in stats:
+        if not (own := [column for column in known if name in (column, stem_and_sides(column, known)[0])]):
+            raise InputError(unknown("statistic", name, known))
+        columns += own
+    return columns
 
 
 def _as_spec(scenarios: Any) -> SpecSource:
@@ -121,6 +122,7 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
         schedule.add(fixture, range(seeds))
     schedule.play_all()
     log, rows, alike, unmeasured = schedule.log, {}, [], []
+    statistics = log.statistics
     for fixtures in grid:
         baseline = None  # the agent's first scenario
         for fixture in fixtures:
@@ -133,6 +135,7 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
                 unmeasured.append(place)
             else:
                 rows[fixture.series] = _balance(fixture, samples, baseline, repeated)
+                rows[fixture.series].statistics = _statistics(log, fixture, statistics, 1 if repeated else seeds)
             baseline = samples if baseline is None else baseline
     if not rows:
         raise AgentError("every match was forfeited, so nothing is measured. Try `tiltyard check`.")
@@ -147,57 +150,30 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
 
 def _balance(fixture: Fixture, samples: Floats, baseline: Floats | None, repeated: bool) -> Balance:
     """The arrays hold scores and margins by seed, with NaN for a forfeit."""
-    scores, margins = samples[:, :1] if repeated else _known(samples)
-    changes = np.zeros((2, 0)) if baseline is None else _known(samples - baseline)
+    scores, margins = map(_known, samples[:, :1] if repeated else samples)
+    score_changes, margin_changes = map(_known, samples - (np.nan if baseline is None else baseline))
     return Balance(
         scenario=fixture.scenario.label,
         agent=fixture.first.label,
         score=score_of(scores),
-        margin=mean_of(margins),
-        score_change=score_change(changes[0], samples.shape[1] if repeated else 1) if changes.size else None,
-        margin_change=mean_of(changes[1]) if changes.size else None,
+        margin=mean_of(margins) if margins.size else None,
+        score_change=score_change(score_changes, samples.shape[1] if repeated else 1) if score_changes.size else None,
+        margin_change=mean_of(margin_changes) if margin_changes.size else None,
     )
 
 
+def _statistics(log: MatchLog, fixture: Fixture, names: Sequence[str], seeds: int) -> dict[str, Estimate]:
+    values = {name: _known(log.statistic(fixture.series, name, seeds)) for name in ("ticks", *names)}
+    return {name: mean_of(own) for name, own in values.items() if (own.any() if name == "ticks" else own.size)}
+
+
 def _known(samples: Floats) -> Floats:
-    return samples[:, ~np.isnan(samples[0])]
+    return samples[~np.isnan(samples)]
 
 
-def _table(rows: Sequence[Balance]) -> Table:
-    changes = any(row.score_change for row in rows)
-    lines = []
-    for row in rows:
-        line: list[Cell | str] = [
-            row.scenario,
-            row.agent,
-            score_cell(row.score, shaded=True),
-            estimate_cell(row.margin, "+z.2f"),
-        ]
-        if changes:
-            for change, form in ((row.score_change, "+z.1%"), (row.margin_change, "+z.2f")):
-                line.append(estimate_cell(change, form) if change else "")
-        lines.append(line)
-    header = ["scenario", "agent", "score", "margin", *(["change of score", "change of margin"] if changes else [])]
-    caption = "Intervals are 95%. Changes are from the first scenario, seed by seed."
-    return Table("Side 0 in self-play", header, lines, caption, text_columns=2)
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    """Other statistics may be plotted, since all are stored."""
+    return more_pairs_or_agents({**old, "stats": []}, {**new, "stats": []})
 
 
-def _draw(curve: Curve, rows: Sequence[Balance], figure: "Figure") -> None:
-    agents = list(dict.fromkeys(row.agent for row in rows if row.scenario in curve.values))
-    for axes, measure, even in zip(figure.subplots(1, 2), ("score", "margin"), (0.5, 0), strict=True):
-        lines = []
-        for agent in agents:
-            points = [
-                (curve.values[row.scenario], *vars(getattr(row, measure)).values())
-                for row in rows
-                if row.agent == agent and row.scenario in curve.values
-            ]
-            x, value, low, high = np.array(sorted(points, key=lambda point: point[0]), float).T
-            lines += axes.plot(x, value, ".-")
-            axes.fill_between(x, low, high, alpha=0.2)
-        axes.axhline(even, color="grey", linewidth=0.7, linestyle="--")
-        axes.set(xlabel=curve.key, ylabel=measure)
-    figure.legend(lines, agents, loc="outside upper right", ncols=min(len(agents), 4))
-
-
-JOB = JobType("compare", CompareSpec, resolve, run, CompareResult, more_pairs_or_agents)
+JOB = JobType("compare", CompareSpec, resolve, run, CompareResult, _change)

@@ -11,13 +11,15 @@ from ..play.schedule import Schedule
 from ..report.blocks import Block, Cell, Note, Plot, Table, Text
 from ..report.cells import estimate_cell
 from ..report.page import COLOURS
+from ..report.standings import means_tables
 from ..specs.entries import is_yaml
 from ..specs.jobs import DuelSpec
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
 from ..stats.intervals import Estimate
 from ..stats.sequential import log_likelihood_ratio, pentanomial_elo, thresholds
-from ..store.changes import all_but
+from ..store.changes import only_growing
+from ..store.means import means_by_agent
 from .job import Job, JobResult
 from .launch import JobType, launch, with_options
 from .reader import SpecReader
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 Verdict = Literal["stronger", "non-inferior", "not-stronger", "undecided"]
 
 _FIRST_LOOK, _LOOK_GROWTH = 16, 1.02  # in pairs a scenario
+_FINE_STEPS = 4000  # for a game whose scores are not just 0, ½ and 1
 _LOOKS_AHEAD = 12  # pairs are played this many looks at a time
 
 
@@ -41,6 +44,7 @@ class DuelResult(JobResult):
     elo_high: float
     llr: float
     llr_bounds: tuple[float, float]
+    statistics: dict[str, dict[str, float]] = {}  # the means of the game's own, by agent
 
 
 @with_options(DuelSpec, Settings)
@@ -93,7 +97,7 @@ class SequentialTest:
     def __init__(self, spec: DuelSpec) -> None:
         self._spec, self.bounds = spec, thresholds(spec.alpha, spec.beta)
         self.path: list[tuple[int, float]] = []
-        self.counts = [0] * 5
+        self.counts = self.pentanomial = [0] * 5
         self.verdict: Verdict = "undecided"
         # Passing shows a lead above elo0. If that is below zero, the agent may well be the weaker.
         self.if_passed: Verdict = "stronger" if spec.elo0 >= 0 else "non-inferior"
@@ -107,7 +111,8 @@ class SequentialTest:
 
     def look(self, scores: Any) -> bool:
         """Judge the first pairs' mean scores, and say whether that decides the test."""
-        self.counts = np.bincount(np.rint(4 * scores).astype(int).ravel(), minlength=5).tolist()
+        self.pentanomial = _count(scores, 4)
+        self.counts = _count(scores, _FINE_STEPS) if (4 * scores % 1).any() else self.pentanomial
         llr = log_likelihood_ratio(self.counts, self._spec.elo0, self._spec.elo1, self._spec.model)
         self.path.append((sum(self.counts), llr))
         if llr >= self.bounds[1]:
@@ -115,6 +120,10 @@ class SequentialTest:
         elif llr <= self.bounds[0]:
             self.verdict = "not-stronger"
         return self.verdict != "undecided"
+
+
+def _count(scores: Any, steps: int) -> list[int]:
+    return [*map(int, np.bincount(np.rint(steps * scores).astype(int).ravel(), minlength=steps + 1))]
 
 
 def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest) -> None:
@@ -137,18 +146,22 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
     result = DuelResult(
         verdict=test.verdict,
         pairs=sum(test.counts),
-        pentanomial=test.counts,
+        pentanomial=test.pentanomial,
         elo=elo.value,
         elo_low=elo.low,
         elo_high=elo.high,
         llr=test.path[-1][1],
         llr_bounds=test.bounds,
+        statistics=means_by_agent(
+            job.schedule.log, {one.series: sum(test.counts) // len(fixtures) for one in fixtures}
+        ),
     )
     first, second = fixtures[0].first.label, fixtures[0].second.label
-    result.summary = [*_summary(result, spec, first, second), *notes]
+    result.summary = [*_summary(result, spec, test.counts, first, second), *notes]
     places = ", ".join(fixture.scenario.label for fixture in fixtures)
     subtitle = f"{first} against {second} on {places}, from seed {spec.seed}."
-    details = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2)), *sample_replays(job, fixtures)]
+    details: list[Block] = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2))]
+    details += [*means_tables(result.statistics), *sample_replays(job, fixtures)]
     metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"})
     return job.publish(result, subtitle, details, metrics)
 
@@ -162,7 +175,7 @@ def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> 
     return elo, notes
 
 
-def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> list[Block]:
+def _summary(result: DuelResult, spec: DuelSpec, counts: list[int], first: str, second: str) -> list[Block]:
     unit = "Elo" if spec.model == "logistic" else "normalised Elo"
     sentence = {
         "stronger": f"{first} is stronger than {second}: its lead is above {spec.elo0:g} {unit}.",
@@ -175,7 +188,7 @@ def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> lis
     row: list[Cell | str] = [
         result.verdict,
         f"{result.pairs:,}",
-        _elo_cell(result),
+        _elo_cell(result, counts),
         " ".join(map(str, result.pentanomial)),
         "{:.2f} (stops at {:.2f} or {:.2f})".format(result.llr, *result.llr_bounds),
     ]
@@ -186,12 +199,12 @@ def _summary(result: DuelResult, spec: DuelSpec, first: str, second: str) -> lis
     ]
 
 
-def _elo_cell(result: DuelResult) -> Cell:
+def _elo_cell(result: DuelResult, counts: list[int]) -> Cell:
     """A perfect score bounds the lead on one side only."""
     cell = estimate_cell(Estimate(result.elo, result.elo_low, result.elo_high), "+z.1f")
-    if result.pentanomial[-1] == result.pairs:
+    if counts[-1] == result.pairs:
         return Cell(cell.text, f"{result.elo_low:+z.1f} or more")
-    return Cell(cell.text, f"{result.elo_high:+z.1f} or less") if result.pentanomial[0] == result.pairs else cell
+    return Cell(cell.text, f"{result.elo_high:+z.1f} or less") if counts[0] == result.pairs else cell
 
 
 def _draw_path(test: SequentialTest, figure: "Figure") -> None:
@@ -203,4 +216,4 @@ def _draw_path(test: SequentialTest, figure: "Figure") -> None:
     figure.legend(loc="outside upper right", ncols=2)
 
 
-JOB = JobType("duel", DuelSpec, resolve, run, DuelResult, all_but("pairs"))
+JOB = JobType("duel", DuelSpec, resolve, run, DuelResult, only_growing("pairs"))

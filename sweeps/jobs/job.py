@@ -13,9 +13,9 @@ from ...cluster.pool import no_warm_up
 from ...sim.errors import AgentError, InputError
 from ..play.progress import console, progress_bar
 from ..play.schedule import Schedule
-from ..report.blocks import Block
+from ..report.blocks import Block, Note, Text
 from ..report.exports import escape_markdown
-from ..report.forfeits import forfeits_table, tracebacks
+from ..report.forfeits import by_agent, forfeits_table, tracebacks
 from ..report.page import render_page
 from ..specs.settings import Settings
 from ..store.files import PinnedFiles, write_whole
@@ -24,6 +24,7 @@ from ..store.watch import poll
 from ..tracking.tracker import Entry, Tracker
 
 Value = TypeVar("Value")
+_RESTARTED = "The game failed at times, and played those matches again after a restart. See the run's folder outputs/."
 
 
 class JobResult(BaseModel):
@@ -32,6 +33,7 @@ class JobResult(BaseModel):
     run: str = ""
     folder: Path = Path()
     mlflow_run_id: str | None = None  # None if MLflow could not be reached
+    forfeits: dict[str, int] = {}  # by agent, over all the run's matches
     summary: list[Any] = Field(default=[], exclude=True, repr=False)  # the blocks that the terminal shows
 
     def stored_children(self) -> tuple[list[Entry], str]:
@@ -43,6 +45,8 @@ Result = TypeVar("Result", bound=JobResult)
 
 
 class Job:
+    """What a job's `run` works with."""
+
     def __init__(self, run: Run, pool: Pool, schedule: Schedule, pinned: list[PinnedFiles], settings: Settings) -> None:
         self.run, self.pool, self.schedule, self.tracker = run, pool, schedule, Tracker(run)
         self.pinned = pinned  # for the workers; a job may add its own before it plays
@@ -103,10 +107,16 @@ class Job:
         """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
         run = self.run
         result = result.model_copy(update={"run": run.name, "folder": run.folder})
-        self.schedule.tell_devices()
+        self.schedule.print_gpu_share()
         if forfeits := self.schedule.log.forfeits(left_out=withdrawn):
             result.summary = [*result.summary, forfeits_table(forfeits)]
             details = [*details, *tracebacks(forfeits)]
+            result.forfeits = by_agent(forfeits)
+        outputs = self.schedule.log.outputs
+        if restarts := outputs.read("restart"):
+            result.summary = [*result.summary, Note(_RESTARTED)]
+        kept = [*restarts[:3], *outputs.read("sample")]
+        details = [*details, *(Text(one.text, f"The game's output: {one.title}", verbatim=True) for one in kept)]
         run.write("report.html", render_page(run.name, subtitle, [*result.summary, *details]))
         run.finish(result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
         parent = entry_of(run, metrics or {}, {"mlflow.note.content": escape_markdown(subtitle)})

@@ -2,25 +2,25 @@
 
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ...cluster import GPU, Pool, can_have, would_start_ray
+from ...cluster import GPU, Pool, allotted_cpus, can_have, would_start_ray
 from ...sim.documents import Model
 from ...sim.errors import InputError
 from ...sim.gpu.device import count_gpus, simulated
-from ..play.compiled import CompiledEngine
+from ..play.engine import EngineError
 from ..play.own.process import end_processes
 from ..play.progress import console
 from ..play.schedule import Schedule
-from ..specs.entries import USUAL_TIMEOUT
 from ..specs.flags import flags_of
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
-from ..store.changes import Change, all_but
+from ..store.changes import Change, only_growing
 from ..store.match_log import MatchLog, repaired_log
 from ..store.run import FORMAT, MATCHES, RECORD, Run, held_run, new_record, read_run
 from ..store.watch import watched
@@ -34,20 +34,25 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class JobType(Generic[Inputs, Result]):
+    """What a job's module gives to `launch`."""
+
     name: str
     spec: type[Model]
-    # Checks all input, and writes nothing. Returns a complete spec, from which it would resolve the same again, and
+    # Checks all input, and writes nothing. Returns the complete spec, which the run stores and `resume` reads, and
     # what `run` needs.
     resolve: Callable[[SpecReader, Any], tuple[dict[str, Any], Inputs]]
     run: Callable[[Job, Inputs], Result]
     result: type[Result]
-    change: Change = field(default_factory=all_but)  # what may differ when a run is continued
+    change: Change = field(default_factory=only_growing)  # what may differ when a run is continued
 
 
 def launch(
     job_type: JobType[Inputs, Result], source: SpecSource, options: Mapping[str, Any], folder: Path = Path()
 ) -> Result:
-    """`options` are settings, and keys that override the spec. `folder` is what paths in a mapping are relative to."""
+    """Resolve a job's spec, and run it here or on a cluster's head.
+
+    `options` are settings, and keys that override the spec. `folder` is what paths in a mapping are relative to.
+    """
     settings = Settings.read(**{key: value for key, value in options.items() if key in Settings.model_fields})
     not_in_spec = {*Settings.model_fields, "seed"} - job_type.spec.model_fields.keys()  # every job takes --seed
     flags = {key: value for key, value in options.items() if key not in not_in_spec}
@@ -72,9 +77,11 @@ def start_job(
     """Make the run, or go on with the one of that name."""
     use_gpus = settings.device == "cuda"
     gpus = _own_gpus(settings.address) if use_gpus else 0
+    if would_start_ray(settings.address) and reader.engine.cores > (cores := allotted_cpus() or os.cpu_count() or 1):
+        raise InputError(f"a match of this game needs {reader.engine.cores} cores, and this machine gives {cores}.")
     with held_run(settings.home, settings.name, job_type.name) as folder:
         run, log = _open_run(folder, job_type, spec, reader, settings.experiment)
-        pinned, engine = [*reader.pinned], CompiledEngine(spec.get("timeout", USUAL_TIMEOUT))
+        pinned, engine = [*reader.pinned], reader.engine
         pool = Pool(settings.address, settings.workers, spec.get("runtime_env"), console.print, gpus)
         job = Job(run, pool, Schedule(log, pool, engine, pinned, use_gpus), pinned, settings)
         try:
@@ -82,6 +89,8 @@ def start_job(
                 yield job
         except BaseException as error:
             job.tracker.abandon()
+            if isinstance(error, EngineError):
+                error.folder = folder
             error.add_note(f"What was stored is kept. To go on: {run.resume_command}")
             raise
 

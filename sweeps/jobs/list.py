@@ -1,58 +1,48 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...sim.errors import InputError, unknown
 from ...sim.notation import format_call
 from ..specs.settings import find_home
 from ..store.run import read_run, run_folders
 
+if TYPE_CHECKING:
+    from ..play.games import AnyGame
+
 Rows: TypeAlias = list[dict[str, Any]]
 
 
-def _games(name: str) -> Iterator[dict[str, Any]]:
-    from ...agents.agent import load_game
-
-    game = load_game(name)
-    yield {"game": name, "summary": game.summary, "margin": game.margin, "rules_version": game.rules_version}
+def _games(game: "AnyGame") -> Iterator[dict[str, Any]]:
+    yield {"summary": game.summary, "margin": game.margin, "rules_version": game.rules_version}
 
 
-def _agents(name: str) -> Iterator[dict[str, Any]]:
-    from ...agents.agent import load_game
-    from ...agents.own.loading import registered
-    from ..play.own.agent import describe, stand_in_parameters
-    from ..play.own.process import Context
-    from ..specs.entries import USUAL_TIMEOUT
+def _agents(game: "AnyGame") -> Iterator[dict[str, Any]]:
+    from ..play.games import agents_of
 
-    agents = [(agent.name, agent.summary, agent.parameters) for agent in load_game(name).agents.values()]
-    for offered in sorted(registered().names):
-        if (own := describe(offered, Context(), USUAL_TIMEOUT, must_compile=False)).game == name:
-            agents.append((offered, own.summary, stand_in_parameters(own.parameters)))
-    for agent, summary, declared in agents:
+    for agent, summary, declared in agents_of(game):
         parameters = {}
-        for key, field in declared.model_fields.items():
-            bounds = declared.bounds(key)
-            allowed = {"low": bounds[0], "high": bounds[1]} if bounds else {"choices": [*declared.choices(key)]}
-            parameters[key] = {"default": field.default, **allowed, "description": field.description or ""}
-        yield {"game": name, "agent": agent, "summary": summary, "parameters": parameters}
+        for one in declared:
+            allowed = {"low": one.bounds[0], "high": one.bounds[1]} if one.bounds else {"choices": [*one.choices]}
+            parameters[one.name] = {"default": one.default, **allowed, "description": one.description or ""}
+        yield {"agent": agent, "summary": summary, "parameters": parameters}
 
 
-def _scenarios(name: str) -> Iterator[dict[str, Any]]:
-    from ...agents.agent import load_game
+def _scenarios(game: "AnyGame") -> Iterator[dict[str, Any]]:
+    from ..play.games import scenario_of
 
-    game = load_game(name)
-    for scenario in game.scenario_files:
-        loaded = game.load_scenario(scenario)
-        yield {"game": name, "scenario": scenario, "summary": loaded.description, "values": loaded.overridable()}
+    for scenario in game.scenario_names:
+        loaded = scenario_of(game, scenario).definition
+        yield {"scenario": scenario, "summary": loaded.description, "values": loaded.overridable()}
 
 
-def _studies(game: str) -> Iterator[dict[str, Any]]:
+def _studies(game: "AnyGame") -> Iterator[dict[str, Any]]:
     from .studies import all_studies
 
     for name, study in all_studies().items():
-        if study.game == game:
+        if study.game == game.name:
             settings = format_call("", study.settings().model_dump()).strip("()")
-            yield {"study": name, "game": game, "summary": study.summary, "settings": settings}
+            yield {"study": name, "game": game.name, "summary": study.summary, "settings": settings}
 
 
 def _runs(home: Path) -> Iterator[dict[str, Any]]:
@@ -99,5 +89,13 @@ def list(what: str, *, game: str | None = None, home: str | Path | None = None) 
     if what not in _BY_GAME:
         raise InputError(unknown("list", what, [*_BY_GAME, "runs"]))
     from ...agents.agent import GAMES
+    from ...agents.loading import registered
+    from ..play.games import find_game
+    from ..play.own.process import Context, end_processes
 
-    return [row for name in ([game] if game else GAMES) for row in _BY_GAME[what](name)]
+    names = [game] if game else dict.fromkeys([*GAMES, *sorted(registered("games").names)])
+    try:
+        found = {name: find_game(name, Path(), Context(), None).game for name in names}
+        return [{"game": name} | row for name, one in found.items() for row in _BY_GAME[what](one)]
+    finally:
+        end_processes()

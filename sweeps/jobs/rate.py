@@ -6,6 +6,7 @@ from ..specs.entries import is_yaml
 from ..specs.jobs import RateSpec
 from ..specs.settings import Settings
 from ..stats.leaderboard import Known, Leaderboard
+from ..store.run import MATCHES, RECORD, RESULT
 from .job import Job
 from .launch import JobType, launch, with_options
 from .ranking import RankingResult, publish_ranking
@@ -45,6 +46,9 @@ def resolve(reader: SpecReader, given: RateSpec) -> tuple[dict[str, Any], Rated]
     path = reader.folder("results") / given.results
     reader.pin(files := read_files(path))
     board, known = rank_results(str(path), files, given.prior)
+    run_folder = path.parent if path.name == MATCHES else path
+    if (run_folder / RECORD).is_file() and not (run_folder / RESULT).is_file():
+        board.notes.append("This run is unfinished, so only the matches that it has played so far are rated.")
     name = "matches" if path.is_dir() else path.name
     subtitle = f"{board.matches:,} matches from {name}, with a prior of {given.prior:g}."
     return reader.resolved(results=files.written(name)), Rated(board, known, subtitle)

@@ -14,8 +14,11 @@ from ...sim.documents import Model
 from ...sim.errors import InputError
 from ...sim.game import Game
 from ...sim.notation import parse_call
+from ..play.compiled import CompiledEngine
+from ..play.engine import Engine
 from ..play.entrants import AgentFinder
-from ..play.fixture import Entrant, NamedScenario, named_scenario
+from ..play.fixture import Entrant, NamedScenario
+from ..play.games import AnyGame, find_game, scenario_of
 from ..play.own.agent import OwnPlayer
 from ..play.own.process import Context
 from ..specs.entries import USUAL_GAME, USUAL_TIMEOUT, AgentEntry, ScenarioEntry
@@ -42,45 +45,56 @@ class SpecReader(GivenSpec):
         self.given: Any = self._validated()
         runtime_env = getattr(self.given, "runtime_env", None)
         context = Context(uuid.uuid4().hex, tuple(runtime_env.env_vars.items()) if runtime_env else ())
-        timeout = getattr(self.given, "timeout", USUAL_TIMEOUT)
+        timeout = getattr(self.given, "timeout", None) or USUAL_TIMEOUT
         self.finder = AgentFinder(context, timeout, partial(download_model, find_home(home)))
-        self.played_game: Game | None = None
+        self.played_game: AnyGame | None = None
+        self.engine: Engine = CompiledEngine(timeout, context)
         self.pinned: dict[PinnedFiles, None] = {}
         self.depends_on: dict[str, str] = {}
         self._entrants: list[tuple[str, int, Entrant]] = []
         self._scenarios: list[NamedScenario] = []
 
-    def game(self, name: str, players: int | None = None) -> Game:
+    def game(self, name: str, players: int | None = None) -> AnyGame:
+        """Find the game, and make its engine the job's."""
         with self.blaming("game"):
-            game = self.played_game = load_game(name)
-            if players not in (None, game.players):
+            found = find_game(name, self.folder("game"), self.finder.context, getattr(self.given, "timeout", None))
+            game, self.engine, self.finder.timeout = found.game, found.engine, found.timeout
+            if players and game.players not in (None, players):
                 raise InputError(f"this job needs a game for {players} players, and {name} is for {game.players}.")
+        self.played_game = game
+        self.pin(found.files)
+        self.depends_on |= found.depends_on
         return game
 
-    def entrants(self, game: Game, key: str, entries: Sequence[AgentEntry | str]) -> list[Entrant]:
+    def built_in_game(self, name: str) -> Game:
+        """For a job that belongs to one game."""
+        self.played_game = game = load_game(name)
+        return game
+
+    def entrants(self, game: AnyGame, key: str, entries: Sequence[AgentEntry | str]) -> list[Entrant]:
         entrants = []
         for index, entry in enumerate(entries):
             with self.blaming(key, index), self._suggesting_game(game, partial(_has_agent, entry=entry)):
-                entrants.append(entrant := self.finder.entrant(game.name, entry, self.folder(key)))
+                entrants.append(entrant := self.finder.entrant(game, entry, self.folder(key)))
             self.pin(entrant.files)
             if isinstance(entrant.player, OwnPlayer):
                 self.depends_on |= entrant.player.own.depends_on()
-            else:
-                self.use_agents(game, [entrant.player.agent])
+            elif entrant.player.built_in:
+                self.use_agents(load_game(game.name), [entrant.player.agent])
         self.refuse_repeats(key, [entrant.label for entrant in entrants])
         self._check_meetings([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants
 
-    def scenario(self, game: Game, entry: ScenarioEntry | str, *location: str | int) -> NamedScenario:
+    def scenario(self, game: AnyGame, entry: ScenarioEntry | str, *location: str | int) -> NamedScenario:
         """`location` starts with the spec's key."""
-        load = partial(named_scenario, entry=entry, folder=self.folder(str(location[0])))
+        load = partial(scenario_of, entry=entry, folder=self.folder(str(location[0])))
         with self.blaming(*location), self._suggesting_game(game, load):
             scenario = load(game)
         self.pin(scenario.files)
         return scenario
 
     def scenarios(
-        self, game: Game, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = ""
+        self, game: AnyGame, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = ""
     ) -> list[NamedScenario]:
         entries = entries or game.default_scenarios
         scenarios = [self.scenario(game, entry, "scenarios", index) for index, entry in enumerate(entries)]
@@ -101,6 +115,8 @@ class SpecReader(GivenSpec):
             return value.resolved() if isinstance(value, Entrant | NamedScenario) else value
 
         own = self.given.model_dump(mode="json", exclude=values.keys())
+        if self.played_game and "game" in own:
+            own |= {"game": self.played_game.name, "timeout": self.finder.timeout}
         complete = own | {key: plain(value) for key, value in values.items()}
         return {key: complete[key] for key in self._model.model_fields if complete.get(key) is not None}
 
@@ -143,12 +159,12 @@ class SpecReader(GivenSpec):
             raise InputError(f"{path}: this is a scenario of {game.name}, not a spec.{advice}") from None
 
     @contextmanager
-    def _suggesting_game(self, game: Game, accept: Callable[[Game], object]) -> Iterator[None]:
+    def _suggesting_game(self, game: AnyGame, accept: Callable[[Game], object]) -> Iterator[None]:
         """Add to an error that another game would `accept` the input."""
         try:
             yield
         except InputError as error:
-            fitting = _games_that(accept) if "game" in flags_of(self._model) else ()
+            fitting = _games_that(accept) if "game" in flags_of(self._model) and game.name in GAMES else ()
             names = [other.name for other in fitting if other.players == game.players]
             if not names or game.name in names:
                 raise

@@ -4,13 +4,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ...sim.errors import InputError
-from ..play.compiled import CompiledEngine
+from ..play.engine import Engine
 from ..play.fixture import Matchup
 from ..play.own.process import end_processes
 from ..report.replays.output import replay_gif, replay_page
 from ..report.replays.pictures import animate
 from ..report.replays.stored import StoredMatch, find_match
-from ..specs.entries import USUAL_TIMEOUT
 from ..specs.jobs import TournamentSpec
 from ..specs.settings import find_home
 from ..store.files import write_whole
@@ -71,7 +70,7 @@ def replay(
     log = MatchLog(found.folder / MATCHES)
     match = find_match(log, pair, purpose=purpose, scenario=scenario, agent0=agent0, agent1=agent1)
     try:
-        matchup, engine = _matchup(match, found), CompiledEngine(found.record.spec.get("timeout", USUAL_TIMEOUT))
+        matchup, engine = _matchup(match, found)
         animation = animate(match.play_again(matchup, engine), matchup)
     finally:
         end_processes()
@@ -83,7 +82,7 @@ def replay(
     return ReplayResult(match=match.title, outcome=match.outcome, page=page, gif=Path(gif) if gif else None)
 
 
-def _matchup(match: StoredMatch, run: Run) -> Matchup:
+def _matchup(match: StoredMatch, run: Run) -> tuple[Matchup, Engine]:
     """As today's code plays it. Only the rules and this match's two agents need to be unchanged."""
     written = match.part.metadata
     spec = {
@@ -97,4 +96,4 @@ def _matchup(match: StoredMatch, run: Run) -> Matchup:
     (scenario,) = reader.scenarios(game, reader.given.scenarios)
     if fault := changed_code(run.record, game, reader.depends_on):
         raise InputError(f"cannot replay a match of the run {run.name!r}: {fault}.")
-    return Matchup(scenario, (first.player, second.player))
+    return Matchup(scenario, (first.player, second.player)), reader.engine

@@ -50,7 +50,7 @@ def study(which: str | Path, **options: Any) -> StudyResult:
 def resolve(reader: SpecReader, given: StudySpec) -> tuple[dict[str, Any], Rerun]:
     found = load_study(given.study)
     settings = Document(given.settings, given.study).validate(found.settings)
-    game = reader.game(found.game)
+    game = reader.built_in_game(found.game)
     reader.use_agents(game, game.agents)
     reader.depends_on[f"the study {found.name}"] = str(found.version)
     return reader.resolved(settings=settings.model_dump(mode="json")), Rerun(found, settings, given.seed)

@@ -2,13 +2,15 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from ...agents.agent import load_game
 from ...sim.errors import unknown
+from ..play.games import AnyGame, short_name
 from ..ratings.round_robin import RoundRobin, meet
+from ..report.standings import means_tables
 from ..specs.jobs import TournamentSpec
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
 from ..store.changes import more_pairs_or_agents
+from ..store.means import means_by_agent
 from .job import Job
 from .launch import JobType, launch, with_options
 from .ranking import RankingResult, publish_ranking
@@ -20,6 +22,7 @@ MAX_FIXTURES = 500_000
 
 class TournamentResult(RankingResult):
     play_seconds: float
+    statistics: dict[str, dict[str, float]] = {}  # the means of the game's own, by agent
 
 
 @with_options(TournamentSpec, Settings)
@@ -44,28 +47,39 @@ def tournament(spec: SpecSource = None, **options: Any) -> TournamentResult:
     return launch(JOB, spec, options)
 
 
-def resolve(reader: SpecReader, given: TournamentSpec) -> tuple[dict[str, Any], RoundRobin]:
+def resolve(reader: SpecReader, given: TournamentSpec) -> tuple[dict[str, Any], tuple[AnyGame, RoundRobin]]:
+    """Check the input, and return the complete spec with what `run` needs."""
     game = reader.game(given.game, players=2)
     entrants = reader.entrants(game, "agents", given.agents or game.default_agents)
     scenarios = reader.scenarios(game, given.scenarios)
     _check_pairings(reader, [entrant.label for entrant in entrants], given.challengers, len(scenarios))
     contest = RoundRobin(entrants, scenarios, given.pairs or game.default_pairs, given.seed, set(given.challengers))
-    return reader.resolved(scenarios=scenarios, agents=entrants, pairs=contest.pairs), contest
+    return reader.resolved(scenarios=scenarios, agents=entrants, pairs=contest.pairs), (game, contest)
 
 
-def run(job: Job, contest: RoundRobin) -> TournamentResult:
-    board, game = contest.play(job.schedule), load_game(contest.scenarios[0].game)
-    subtitle = (
-        f"{board.matches:,} {game.name} matches on {', '.join(scenario.label for scenario in contest.scenarios)}: "
-        f"{contest.pairs:,} side-swapped pairs for each pairing and scenario, from seed {contest.seed}. "
-        f"Margin is {game.margin}."
+def run(job: Job, inputs: tuple[AnyGame, RoundRobin]) -> TournamentResult:
+    """Play, rank and publish."""
+    game, contest = inputs
+    board = contest.play(job.schedule)
+    ranked = dict.fromkeys(row.agent for row in board.leaderboard)
+    series = (fixture.series for scenario in contest.scenarios for fixture in contest.fixtures(scenario))
+    means = means_by_agent(
+        job.schedule.log, {one: contest.pairs for one in series if one.first in ranked and one.second in ranked}
     )
+    places = ", ".join(scenario.label for scenario in contest.scenarios)
+    subtitle = (
+        f"{board.matches:,} {short_name(game)} matches on {places}: "
+        f"{contest.pairs:,} side-swapped pairs for each pairing and scenario, from seed {contest.seed}."
+    )
+    if any(row.margin is not None for row in board.leaderboard):
+        subtitle += f" Margin is {game.margin}."
     result = TournamentResult(**dict(board), play_seconds=job.schedule.play_seconds)
+    result.statistics = {agent: means[agent] for agent in ranked if agent in means}
     # A gauntlet is about its challengers, and a round-robin about its winner.
     rival_first = sorted(board.leaderboard, key=lambda row: row.agent not in contest.challengers)
     replays = sample_replays(job, contest.closest_rivalry([row.agent for row in rival_first]))
     players = {entrant.label: str(entrant.player) for entrant in contest.entrants}
-    return publish_ranking(job, result, subtitle, players=players, extras=replays)
+    return publish_ranking(job, result, subtitle, players=players, extras=[*means_tables(result.statistics), *replays])
 
 
 def _check_pairings(reader: SpecReader, labels: list[str], challengers: list[str], scenarios: int) -> None:

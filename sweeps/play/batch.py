@@ -1,5 +1,6 @@
 """What a worker does: play pairs until its time is up, and hand them back."""
 
+import pickle
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,26 +13,31 @@ from numpy.typing import NDArray
 
 from ...agents.agent import Player
 from ...sim.kernel import compile_lock
-from ...sim.match import FORFEIT, RESULT
+from ...sim.match import FORFEIT
 from ..stats.paired import PairSums, pair_sums
 from ..store.files import PinnedFiles
 from ..store.layout import Span, from_first
+from ..store.outputs import Output
 from ..store.parts import Encoded, Rows, encode
-from .engine import Engine, Outcome, WithdrawnError
+from ..store.results import interleave_results, join_results
+from .engine import Engine, EngineError, Outcome, WithdrawnError
 from .fixture import Fixture, NamedScenario, metadata_of
 from .own.pinning import unpack
 
 _GROWTH = 16  # a call plays at most this many times the pairs that its time estimate rests on
-_ROWS_WORTH_A_PART = 4_000  # encoding as many takes the driver about as long as a file of their own
+_ROWS_WORTH_A_PART = 4_000  # fewer rows are quicker for the driver to encode with others than to store alone
 
 
 @dataclass(frozen=True)
 class Played:
-    pairs: list[int]  # how many of each of the batch's first ranges were played
+    """A batch's answer."""
+
+    pairs: list[int]  # how many pairs were played of each range. Those that were not reached are left out
     rows: Rows | Encoded | None
     sums: list[PairSums]  # for each span, if the batch asked for them
     seconds: float
-    withdrawal: WithdrawnError | None = None  # which ended the batch early
+    error: WithdrawnError | EngineError | None = None  # which ended the batch early
+    outputs: Sequence[Output] = ()
 
     @property
     def spans(self) -> Sequence[Span]:
@@ -40,6 +46,8 @@ class Played:
 
 @dataclass(frozen=True)
 class Batch:
+    """Ranges of pairs, which a worker plays in order for about `seconds`."""
+
     work: Sequence[tuple[Fixture, range]]
     seconds: float
     engine: Engine
@@ -47,7 +55,7 @@ class Batch:
     wants_sums: bool = False
 
     def __call__(self) -> Played:
-        start, withdrawal = time.perf_counter(), None
+        start, stopped_by, outputs = time.perf_counter(), None, []
         deadline = start + self.seconds
         played = [0] * len(self.work)
         reasons: dict[int, str] = {}
@@ -57,20 +65,23 @@ class Batch:
                 while played[index] < len(pairs) and ((left := deadline - time.perf_counter()) > 0 or not rows):
                     with _paced(fixture, pairs[played[index] :], left) as chunk:
                         chunk_seeds = fixture.seeds(chunk)
-                        outcome = play_pairs(self.engine, fixture, chunk_seeds)
+                        outcome, printed = _play_pairs(
+                            self.engine, fixture, chunk_seeds, has_first_pair=chunk.start == 0
+                        )
                     seeds.append(chunk_seeds)
                     results.append(outcome.results)
+                    outputs += printed
                     reasons |= {rows + row: reason for row, reason in outcome.reasons.items()}
                     played[index] += len(chunk)
                     rows += len(outcome.results)
                 if played[index] < len(pairs):
                     break
-        except WithdrawnError as error:
-            withdrawal = error
+        except (WithdrawnError, EngineError) as error:
+            stopped_by = error
         if not rows:
-            return Played([], None, [], time.perf_counter() - start, withdrawal)
-        done = self.hand_back([*filter(None, played)], np.concatenate(seeds), np.concatenate(results), reasons)
-        return Played(*done, time.perf_counter() - start, withdrawal)
+            return Played([], None, [], time.perf_counter() - start, stopped_by, outputs)
+        done = self.hand_back([*filter(None, played)], np.concatenate(seeds), join_results(results), reasons)
+        return Played(*done, time.perf_counter() - start, stopped_by, outputs)
 
     def spans(self, played: Sequence[int]) -> list[Span]:
         return [Span(fixture.series, pairs[:done]) for (fixture, pairs), done in zip(self.work, played, strict=False)]
@@ -86,13 +97,23 @@ class Batch:
 
 
 def play_pairs(engine: Engine, fixture: Fixture, seeds: NDArray[np.int64]) -> Outcome:
-    """In the order of the log's rows."""
-    results = np.zeros((len(seeds), fixture.series.sides), RESULT)
-    reasons: dict[int, str] = {}
-    for row, matchup in enumerate(fixture.matchups):
-        results[:, row], by_seed = engine.play(matchup, seeds)
-        reasons |= {int(np.ravel_multi_index((index, row), results.shape)): why for index, why in by_seed.items()}
-    return Outcome(results.ravel(), reasons)
+    """Play each seed from each of the fixture's sides. The results are in the order of the log's rows."""
+    return _play_pairs(engine, fixture, seeds, has_first_pair=False)[0]
+
+
+def _play_pairs(
+    engine: Engine, fixture: Fixture, seeds: NDArray[np.int64], has_first_pair: bool
+) -> tuple[Outcome, list[Output]]:
+    """Also returns what is worth keeping of the game's output."""
+    outcomes, series = [engine.play(matchup, seeds) for matchup in fixture.matchups], fixture.series
+    reasons, outputs = dict[int, str](), []
+    for row, (outcome, labels) in enumerate(zip(outcomes, series.by_side(series.first, series.second), strict=True)):
+        reasons |= {index * series.sides + row: why for index, why in outcome.reasons.items()}
+        title = f"{' against '.join(filter(None, labels))} on {series.scenario}"
+        outputs += [Output("restart", title, text) for text in outcome.restarts]
+        if has_first_pair and outcome.output:
+            outputs.append(Output("sample", f"{title}, seed {seeds[0]}", outcome.output))
+    return Outcome(interleave_results([outcome.results for outcome in outcomes]), reasons), outputs
 
 
 def sums_of(columns: Any, sizes: Sequence[int]) -> list[PairSums]:
@@ -131,18 +152,17 @@ def _paced(fixture: Fixture, pairs: range, seconds: float) -> Iterator[range]:
         pace.pairs = max(pace.pairs, len(chunk))
 
 
-@dataclass(frozen=True)
 class WarmUp:
     """Put users' files on a worker's machine, and compile or load what the fixtures need, playing nothing."""
 
-    fixtures: Sequence[Fixture]
-    pinned: Sequence[PinnedFiles]
-    engine: Engine
+    def __init__(self, fixtures: Sequence[Fixture], pinned: Sequence[PinnedFiles], engine: Engine) -> None:
+        # The fixtures of a user's rules can be unpickled only once the files are there.
+        self.fixtures, self.pinned, self.engine = pickle.dumps(fixtures), pinned, engine
 
     def __call__(self) -> None:
         for files in self.pinned:
             unpack(files)
-        for fixture in self.fixtures:
+        for fixture in pickle.loads(self.fixtures):
             with compile_lock():  # drawing seeds is compiled too
                 fixture.seeds(range(0))
             with suppress(WithdrawnError):

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...agents.agent import Player, find_agent, load_game, player, with_params
+from ...agents.agent import GAMES, Player, find_agent, load_game, player, with_params
+from ...agents.loading import registered
 from ...agents.model_files import FILE_NAME, MAX_BYTES
-from ...agents.own.loading import registered
 from ...sim.documents import read_document
 from ...sim.errors import InputError, quoted, unknown
+from ...sim.game import Game
 from ...sim.kernel import cache_root
 from ...sim.match import BoundAgent
 from ...sim.notation import format_call
@@ -17,6 +18,7 @@ from ...sim.scenario import Scenario
 from ..specs.entries import USUAL_TIMEOUT, AgentEntry, AgentFile, default_label, is_yaml
 from ..specs.settings import user_path
 from ..store.files import PinnedFiles, read_users_file
+from .external.game import ExternalGame
 from .fixture import Entrant
 from .own.agent import OwnAgent, OwnPlayer, describe
 from .own.pinning import pin, unpack
@@ -45,30 +47,35 @@ class AgentFinder:
     download: Callable[[str], bytes] | None = None  # from an MLflow URI to the model's file
     _described: dict[str, OwnAgent] = field(default_factory=dict)
 
-    def entrant(self, game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
+    def entrant(self, game: Game | ExternalGame, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
         """Paths are relative to `folder`."""
         entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
         name, params = with_params(entry.agent, entry.params)
         label = entry.name or default_label(format_call(name, params) if entry.params else entry.agent)
-        model_folder = folder
-        if is_yaml(name):
+        model_folder, shown = folder, game.name.rpartition("/")[2]
+        if is_yaml(name) and (isinstance(game, Game) or _is_saved_agent(folder / user_path(name))):
             path = folder / user_path(name)
             document = read_document(path)
             saved = document.validate(AgentFile)
-            if saved.game not in (None, game):
-                raise document.error(f"this agent plays {saved.game}, not {game}.", "game")
+            # A user's game gets another name with each edit.
+            if saved.game not in (None, game.name) and {saved.game, game.name} & {*GAMES}:
+                raise document.error(f"this agent plays {saved.game}, not {shown}.", "game")
             model_folder = folder if "model" in params else path.parent
             name, params, folder = saved.agent, saved.params | params, path.parent
-        if name in load_game(game).agents:
-            return Entrant(label, *self._built_in(player(game, name, params), params, model_folder))
-        if not (found := self.own_agent(name, folder)):
-            raise InputError(unknown(f"{game} agent", name, [*load_game(game).agents, *sorted(registered().names)]))
+        if isinstance(game, ExternalGame):
+            return Entrant(label, *game.player(name, params, folder))
+        if name in game.agents:
+            return Entrant(label, *self._built_in(player(game.name, name, params), params, model_folder))
+        if not (found := self.own_agent(name, folder, game.name)):
+            raise InputError(unknown(f"{shown} agent", name, [*game.agents, *sorted(registered().names)]))
         own, files = found
-        if own.game != game:
-            raise InputError(f"{own.short_name} plays {own.game}, not {game}.")
+        if own.game != game.name:
+            raise InputError(f"{own.short_name} plays {own.game}, not {shown}.")
         return Entrant(label, OwnPlayer.of(own, params), files)
 
-    def own_agent(self, name: str, folder: Path = Path()) -> tuple[OwnAgent, PinnedFiles | None] | None:
+    def own_agent(
+        self, name: str, folder: Path = Path(), game: str | None = None
+    ) -> tuple[OwnAgent, PinnedFiles | None] | None:
         """None if the name is neither `path/bot.py:function` nor one that a package offers."""
         path, _, function = name.rpartition(":")
         if name.endswith(".py"):
@@ -79,7 +86,7 @@ class AgentFinder:
         elif name not in registered().names:
             return None
         if name not in self._described:
-            self._described[name] = describe(name, self.context, self.timeout)
+            self._described[name] = describe(name, self.context, self.timeout, game)
         return self._described[name], files
 
     def pin_model(self, written: str, folder: Path) -> PinnedFiles:
@@ -107,6 +114,14 @@ class AgentFinder:
         return chosen, files
 
 
+def _is_saved_agent(path: Path) -> bool:
+    """Any other YAML file is an external game's own business."""
+    try:
+        return {"agent", "params"} <= set(read_document(path).values) <= set(AgentFile.model_fields)
+    except InputError:
+        return False
+
+
 def entrant(game: str, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
     """For agents that a job chooses itself."""
-    return AgentFinder().entrant(game, entry, folder)
+    return AgentFinder().entrant(load_game(game), entry, folder)

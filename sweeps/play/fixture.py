@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...agents.agent import Player, load_game
+from ...sim.agent import Range
 from ...sim.dice import match_seeds, seed_stream
 from ...sim.documents import MAX_BYTES, parse_document
 from ...sim.errors import InputError
@@ -36,7 +37,7 @@ class Entrant:
         return Entrant, (self.label, self.player)
 
     def resolved(self) -> dict[str, Any]:
-        params = self.player.parameters.model_dump(mode="json")
+        params = self.player.values
         return {"name": self.label, "agent": self.player.agent} | ({"params": params} if params else {})
 
 
@@ -50,6 +51,7 @@ class NamedScenario:
     seeds_name: str  # what its seeds derive from: the same wherever its file lies and however it is spaced
     definition: Scenario = field(compare=False)
     files: PinnedFiles | None = field(default=None, compare=False)
+    seed_bits: ClassVar[int] = 63
 
     def resolved(self) -> dict[str, str]:
         return {"name": self.label, "scenario": self.written}
@@ -58,18 +60,24 @@ class NamedScenario:
         """With more overrides, on the same seeds."""
         if not overrides:
             return self
-        game, (name, own) = load_game(self.game), parse_call(self.written)
+        name, own = parse_call(self.written)
         merged = own | {key: str(value) for key, value in overrides.items()}
-        written = format_call(name, merged)
-        if self.files:
-            ((file_name, content),) = self.files.contents
-            definition = game.scenario.read(parse_document(content, file_name), merged)
-        else:
-            definition = game.load_scenario(written)
+        written, definition = format_call(name, merged), self._defined(name, merged)
         stem, shown = self.label, dict[str, Any]()
         with suppress(InputError):  # a label is free text
             stem, shown = parse_call(self.label)
         return replace(self, label=format_call(stem, shown | dict(overrides)), written=written, definition=definition)
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        """Of its values, for a search for fairness that names no space."""
+        return {}
+
+    def _defined(self, name: str, overrides: Mapping[str, Any]) -> Scenario:
+        if not self.files:
+            return load_game(self.game).load_scenario(format_call(name, overrides))
+        ((file_name, content),) = self.files.contents
+        return load_game(self.game).scenario.read(parse_document(content, file_name), overrides)
 
 
 def named_scenario(game: Game, entry: ScenarioEntry | str, folder: Path = Path()) -> NamedScenario:
@@ -95,6 +103,7 @@ class Matchup:
 
     scenario: NamedScenario
     players: tuple[Player, Player]  # by side
+    is_solo: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,10 +130,11 @@ class Fixture:
     @property
     def matchups(self) -> list[Matchup]:
         """One for each row of a pair."""
-        return [Matchup(self.scenario, players) for players in self.series.by_side(*self.players)]
+        return [Matchup(self.scenario, players, self.second is None) for players in self.series.by_side(*self.players)]
 
     def seeds(self, pairs: range) -> NDArray[np.int64]:
-        return match_seeds(seed_stream(self.seed, self.purpose, self.scenario.seeds_name), pairs)
+        seeds = match_seeds(seed_stream(self.seed, self.purpose, self.scenario.seeds_name), pairs)
+        return seeds >> (NamedScenario.seed_bits - self.scenario.seed_bits)
 
 
 def metadata_of(fixtures: Sequence[Fixture]) -> PartMetadata:

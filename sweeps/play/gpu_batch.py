@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ...agents.agent import Player, find_agent
-from ...sim.match import RESULT
+from ...agents.agent import Player, find_agent, load_game
+from ...sim.match import result_type
 from .batch import Batch, Played
 from .fixture import Fixture, NamedScenario
 from .runners import bound_agent
@@ -49,7 +49,7 @@ class GpuWarmUp:
 def _play(fixtures: Sequence[Fixture], seeds: Sequence[NDArray[np.int64]]) -> NDArray[np.void]:
     """The results in the order of the log's rows."""
     sizes = [len(own) * fixture.series.sides for fixture, own in zip(fixtures, seeds, strict=True)]
-    results = np.zeros(sum(sizes), RESULT)
+    results = np.zeros(sum(sizes), result_type(load_game(fixtures[0].scenario.game).rules))
     launches = defaultdict(list)
     for fixture, own, rows in zip(fixtures, seeds, np.split(results, np.cumsum(sizes)[:-1]), strict=True):
         for row, matchup in enumerate(fixture.matchups):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import chain, repeat
 
 from ...agents.agent import Player
-from ...cluster import CPU, GPU, Backlog, Kind
+from ...cluster import GPU, Backlog, Kind, with_cores
 from ..store.files import PinnedFiles
 from .batch import Batch, Played, WarmUp
 from .engine import Engine
@@ -23,12 +23,13 @@ _SECONDS_TO_JUDGE_BY = 0.2  # the first calls cost more than their matches
 
 
 class Lane:
-    kind: Kind = CPU
+    """The queue for CPU workers."""
+
     batch: type[Batch] = Batch
     _MOST_SPANS = 200
 
     def __init__(self, pinned: Sequence[PinnedFiles], engine: Engine) -> None:
-        self._pinned, self._engine = pinned, engine
+        self._pinned, self._engine, self.kind = pinned, engine, self._kind_for(engine)
         self._queue: deque[tuple[Fixture, range]] = deque()
         self._to_warm: dict[str, Fixture] = {}
         self._warm_up: Callable[[], None] | None = None
@@ -90,11 +91,14 @@ class Lane:
         return Backlog(min(self.pairs, seconds / _SHORTEST_SECONDS), seconds + seconds_to_come)
 
     def is_small(self, seconds_to_come: float) -> bool:
-        if self.kind != CPU or self._has_slow_agent or self.pairs > _SMALL_PAIRS:
+        if self._has_slow_agent or self.pairs > _SMALL_PAIRS:
             return False
         left = self.backlog(seconds_to_come).seconds if self.worker_seconds > _SECONDS_TO_JUDGE_BY else 0
         # A job that adds its work bit by bit never has much left, so the time played counts too.
         return max(left, self.worker_seconds) < _SMALL_SECONDS
+
+    def _kind_for(self, engine: Engine) -> Kind:
+        return with_cores(engine.cores)
 
     def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
         return WarmUp(fixtures, self._pinned, self._engine)
@@ -115,9 +119,12 @@ class Lane:
 class GpuLane(Lane):
     """A GPU is no quicker with a few matches than with tens of thousands, so it gets all that is waiting."""
 
-    kind, batch = GPU, GpuBatch
+    batch = GpuBatch
     _MOST_SPANS = 5_000
     _FILLING_PAIRS = 25_000  # about as many matches as a large GPU has under way at once
+
+    def _kind_for(self, engine: Engine) -> Kind:
+        return GPU
 
     def _new_warm_up(self, fixtures: Sequence[Fixture]) -> Callable[[], None]:
         return GpuWarmUp(fixtures)

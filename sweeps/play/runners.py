@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ...agents.agent import Player, find_agent, load_game
+from ...agents.agent import Player, load_game
 from ...sim.match import BoundAgent, MatchRunner
 from .fixture import Matchup, NamedScenario
 
@@ -29,5 +29,5 @@ def bind_both(matchup: Matchup) -> tuple[BoundAgent, BoundAgent]:
 
 def overlay_bytes(matchup: Matchup) -> int:
     """How much of the agents' memory a recording must keep for their overlays."""
-    agents = [find_agent(player.game, player.agent) for player in matchup.players if player.built_in]
+    agents = [player.declaration for player in matchup.players if player.declaration]
     return max((agent.memory for agent in agents if agent.overlay and agent.overlay_reads_memory), default=0)

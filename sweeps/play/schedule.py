@@ -11,7 +11,7 @@ from ..store.match_log import MatchLog
 from ..store.parts import Encoded, Rows, encode, join
 from ..store.watch import poll
 from .batch import Batch, Played
-from .engine import Engine, WithdrawnError
+from .engine import Engine, EngineError, WithdrawnError
 from .fixture import Fixture
 from .gpu_batch import GpuBatch, plays_on_gpu
 from .lanes import GpuLane, Lane
@@ -21,8 +21,8 @@ from .progress import console, progress_bar
 _BATCH_SECONDS = (0.25, 2.0)
 # A large pool gets longer batches, since the driver spends a few milliseconds on each.
 _BATCHES_PER_SECOND = 50
-# Small results share a part: one for every so many batches that are still out. A small pool's never wait.
-_OUT_FOR_EACH_HELD = 32
+# In a pool of more workers than this, small results are held back and stored together: one for every this many workers.
+_WORKERS_PER_HELD_RESULT = 32
 
 
 class Schedule:
@@ -49,6 +49,7 @@ class Schedule:
         return sum(lane.worker_seconds for lane in self._lanes)
 
     def add(self, fixture: Fixture, pairs: range) -> None:
+        """Queue those of the pairs that the log lacks."""
         for gap in self.log.gaps(fixture.series, pairs):
             self._lane_for(fixture).add(fixture, gap)
             self.matches_left += Span(fixture.series, gap).matches
@@ -107,7 +108,7 @@ class Schedule:
         self._clock, self.seconds_to_come = None, 0.0
         self.pool.rest()
 
-    def tell_devices(self) -> None:
+    def print_gpu_share(self) -> None:
         if self._use_gpus and (matches := self._gpu.matches_played + self._cpu.matches_played):
             console.print(f"GPUs played {self._gpu.matches_played:,} of the {matches:,} matches.")
 
@@ -123,13 +124,15 @@ class Schedule:
         self._clock = self._clock or time.perf_counter()
         workers, (shortest, longest) = self.pool.size_of(lane.kind), _BATCH_SECONDS
         seconds = max(min(self.play_seconds / 20, longest), shortest, workers / _BATCHES_PER_SECOND)
-        may_share_part = workers > _OUT_FOR_EACH_HELD
+        may_share_part = workers > _WORKERS_PER_HELD_RESULT
         return lane.batch(lane.take(workers, seconds), seconds, self.engine, may_share_part, self.wants_sums)
 
     def _store(self, batch: Batch, played: Played) -> list[Played]:
         (self._gpu if isinstance(batch, GpuBatch) else self._cpu).settle(batch, played)
-        if played.withdrawal:
-            self.withdrawn.setdefault(played.withdrawal.player, played.withdrawal)
+        for output in played.outputs:
+            self.log.outputs.add(output)
+        if isinstance(played.error, WithdrawnError):
+            self.withdrawn.setdefault(played.error.player, played.error)
         if self.withdrawn:
             self.matches_left -= self._cpu.drop(self.withdrawn)
         stored = []
@@ -138,10 +141,12 @@ class Schedule:
             stored.append(played)
         elif played.rows:
             self._held.append(played)
-        if self._held and len(self._held) * _OUT_FOR_EACH_HELD >= self.pool.running:
+        if self._held and len(self._held) * _WORKERS_PER_HELD_RESULT >= self.pool.running:
             self._commit(encode(join([held.rows for held in self._held if isinstance(held.rows, Rows)])))
             stored, self._held = stored + self._held, []
         self._add_time()
+        if isinstance(played.error, EngineError):
+            raise played.error
         return stored
 
     def _commit(self, encoded: Encoded) -> None:

@@ -19,7 +19,10 @@ _FEWEST_WINDOW_PAIRS = 64
 
 
 class Counting:
-    """The pairs are played in windows, one after another. Their seeds are independent, so their tallies add up."""
+    """A round-robin's running tallies.
+
+    The pairs are played in windows, one after another. Their seeds are independent, so their tallies add up.
+    """
 
     def __init__(self, by_scenario: Sequence[Sequence[Fixture]], labels: Sequence[str], pairs: int) -> None:
         self._by_scenario, self._pairs, self._agents = by_scenario, pairs, len(labels)

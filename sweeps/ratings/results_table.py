@@ -20,6 +20,7 @@ from ..stats.tally import Ints, Matches, Tally, tally
 from ..store.files import PinnedFiles
 from ..store.match_log import part_files
 from ..store.parts import SPANS_KEY
+from ..store.run import MATCHES
 from .tables import TextTable, read_table
 
 MAX_BYTES = 500 * 2**20
@@ -35,7 +36,11 @@ def read_files(path: Path) -> PinnedFiles:
     """A file, or a folder of Parquet files such as a run's matches."""
     if not path.is_dir():
         return PinnedFiles(((path.name, read_bytes(path, MAX_BYTES)),))
-    parts = part_files(path) or part_files(path / "matches")
+    folder = path / MATCHES if (path / MATCHES).is_dir() and not part_files(path) else path
+    parts = part_files(folder)
+    # By Parquet's convention, names that start with a dot or an underscore hold no rows.
+    if others := sorted({*folder.glob("[!._]*")} - {*parts}):
+        raise InputError(f"{others[0]} would be left out. A folder must hold only .parquet files, and no subfolders.")
     if not parts or sum(part.stat().st_size for part in parts) > MAX_BYTES:
         raise InputError(f"{path}: a folder must hold Parquet files, of at most {MAX_BYTES:,} bytes together.")
     contents: list[tuple[str, bytes]] = []
@@ -63,7 +68,8 @@ def rank_results(source: str, files: PinnedFiles, prior: float) -> tuple[Leaderb
         )
     agents, scenarios = _Labels("agents"), _Labels("scenarios")
     seats = table.column("agent0", agents.number, np.int32), table.column("agent1", agents.number, np.int32)
-    matches = _counted(table, *seats) if counted else _listed(table, *seats)
+    is_match_log = all(SPANS_KEY.encode() in content for _, content in files.contents)
+    matches = _counted(table, *seats) if counted else _listed(table, *seats, is_match_log)
     scenario = (
         table.column("scenario", scenarios.number, np.int16) if table.has("scenario") else scenarios.number("all")
     )
@@ -151,14 +157,17 @@ def _counted(table: TextTable, agent0: Any, agent1: Any) -> Matches:
     return Matches(np.tile(agent0, 3), np.tile(agent1, 3), scores, games=np.concatenate(games))
 
 
-def _listed(table: TextTable, agent0: Any, agent1: Any) -> Matches:
+def _listed(table: TextTable, agent0: Any, agent1: Any, is_match_log: bool) -> Matches:
+    """The log of a user's game may have any scores from 0 to 1, and may lack margins and ticks."""
+    has_margins = table.has("margin") and not (is_match_log and table.table["margin"].null_count)
+    has_ticks = table.has("ticks") and (has_margins or not is_match_log or table.numbers("ticks", float, float).any())
     return Matches(
         agent0,
         agent1,
-        table.column("score", _score, float),
+        table.numbers("score", cell_number, np.float64) if is_match_log else table.column("score", _score, float),
         table.numbers("pair", _Labels("pairs", most=math.inf).number, np.int64) if table.has("pair") else None,
-        table.numbers("margin", cell_number, np.float64).copy() if table.has("margin") else None,
-        table.numbers("ticks", cell_number, np.float64) if table.has("ticks") else None,
+        table.numbers("margin", cell_number, np.float64).copy() if has_margins else None,
+        table.numbers("ticks", cell_number, np.float64) if has_ticks else None,
         table.column("ended", lambda text: text.lower() == "forfeit", bool) if table.has("ended") else None,
     )
 

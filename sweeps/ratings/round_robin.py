@@ -30,7 +30,7 @@ class RoundRobin:
                 yield Fixture(scenario, first, second, self.seed, self.purpose)
 
     def play(self, schedule: Schedule) -> Leaderboard:
-        """An agent that is withdrawn is left out with all its matches, so those that it did play change nothing."""
+        """Play what the log lacks, and rank the agents. One that is withdrawn is left out with all its matches."""
         labels = sorted(entrant.label for entrant in self.entrants)
         counting = Counting([[*self.fixtures(scenario)] for scenario in self.scenarios], labels, self.pairs)
         counting.count_stored(schedule.log)

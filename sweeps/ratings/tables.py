@@ -63,9 +63,14 @@ def read_table(source: str, files: Sequence[tuple[str, bytes]], key: str, wanted
     (first_name, first), *_ = files
     try:
         if first.startswith(b"PAR1") or first_name.endswith(".parquet"):
-            table = pa.concat_tables(_read_parquet(source, name, content, wanted) for name, content in files)
+            tables = {name: _read_parquet(source, name, content, wanted) for name, content in files}
+            if odd := [name for name, table in tables.items() if table.schema != tables[first_name].schema]:
+                raise InputError(f"{source}: {odd[0]} has other columns, or other types, than {first_name}.")
+            table = pa.concat_tables(tables.values())
             others = _others(pq.read_schema(pa.BufferReader(first)).names, wanted)
             result = TextTable(source, table, "row", range(1, table.num_rows + 1), others)
+        elif first.lstrip().startswith((b"{", b"[")) and first_name.lower().endswith((".json", ".jsonl")):
+            raise InputError(f"{source}: this is JSON. Save it as CSV or Parquet.")
         else:
             result = _read_csv(source, first, key, wanted)
     except UnicodeDecodeError:
@@ -108,6 +113,9 @@ def _read_csv(source: str, content: bytes, key: str, wanted: Collection[str]) ->
     if header is None:
         return TextTable(source, pa.table({}), "line", ())
     number, separator, names = header
+    for above, cells in enumerate(csv.reader(lines[: number - 1], delimiter=separator), 1):
+        if len(cells) == len(names) and all(map(str.strip, cells)) and re.fullmatch(r"[\d.,+-]+", cells[-1].strip()):
+            raise InputError(f"{source}, line {above}: this looks like a row, but stands above the header.")
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content + _END),
         pyarrow.csv.ReadOptions(column_names=names, skip_rows=number, use_threads=False),

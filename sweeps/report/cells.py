@@ -27,3 +27,8 @@ def estimate_cell(estimate: Estimate, form: str) -> Cell:
 
 def score_cell(estimate: Estimate, shaded: bool = False) -> Cell:
     return Cell(f"{estimate.value:.1%}", _interval(estimate, ".1f", 100), shade=estimate.value if shaded else None)
+
+
+def number(value: float) -> str:
+    """For a statistic, which may be of any size."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:z.4g}"

@@ -25,6 +25,13 @@ def _commonest(forfeits: Counter[tuple[str, str]]) -> list[_Cause]:
     return sorted(causes.values(), key=lambda cause: -cause.matches)[:_MOST_SHOWN]
 
 
+def by_agent(forfeits: Counter[tuple[str, str]]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for (agent, _), matches in sorted(forfeits.items()):
+        totals[agent] += matches
+    return dict(totals)
+
+
 def forfeits_table(forfeits: Counter[tuple[str, str]]) -> Table:
     rows = [[cause.agent, cause.last_line, f"{cause.matches:,}"] for cause in _commonest(forfeits)]
     caption = "A forfeit counts as the heaviest possible loss. The match log's column `reason` has the cause of each."

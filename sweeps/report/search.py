@@ -12,11 +12,12 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import TrialState
 
 from ...sim.notation import format_call
-from ..search.holdout import Finalist, Holdout, estimate
-from ..search.objective import Objective
+from ..search.holdout import Finalist, Holdout
+from ..search.objective import Aim, Objective, value_name
 from ..search.space import Space
 from ..search.trials import Trial, worth
-from ..stats.intervals import Estimate
+from ..stats.intervals import Estimate, mean_of, score_of
+from ..stats.tally import Floats
 from ..store.match_log import MatchLog
 from .blocks import Block, Cell, Note, Plot, Table, Text
 from .cells import estimate_cell, score_cell
@@ -30,21 +31,29 @@ _SLICES_ACROSS = 4
 _MARKS = {TrialState.PRUNED: ("pruned", "#b9bfca"), TrialState.COMPLETE: ("complete", COLOURS[0])}
 
 
-def _cell(measure: str, value: Estimate) -> Cell:
-    return estimate_cell(value, "+z.2f") if measure == "margin" else score_cell(value)
+def _cell(objective: Objective, value: Estimate) -> Cell:
+    return score_cell(value) if objective.is_share else estimate_cell(value, "+z.2f")
 
 
 def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: str) -> list[Block]:
-    measure, gain = objective.measure, holdout.gain
-    form = "+z.2f" if measure == "margin" else "+z.1%"
-    rows: list[list[Cell | str]] = [["best", _cell(measure, holdout.chosen_value)]]
+    measure, gain = value_name(objective.measure), holdout.gain
+    form = "+z.1%" if objective.is_share else "+z.2f"
+    rows: list[list[Cell | str]] = [["best", _cell(objective, holdout.chosen_value)]]
     if gain and holdout.default_value:
-        rows += [["default", _cell(measure, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
-    blocks: list[Block] = [Table(f"Holdout: {pairs:,} seeds a scenario that the search never saw", ["", measure], rows)]
+        rows += [["default", _cell(objective, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
+    aim, title = Aim.read(objective.measure), f"Holdout: {pairs:,} seeds a scenario that the search never saw"
+    caption = (
+        ""
+        if aim.target is None
+        else f"Closeness is minus the distance of the mean {aim.statistic} from {aim.target:g}."
+    )
+    blocks: list[Block] = [Table(title, ["", measure], rows, caption)]
     if holdout.repeated:
         blocks.append(Note("Every seed gave the same matches, so this rests on one seed for each scenario."))
+    if gain and holdout.default_forfeits:
+        blocks.append(Note("With its defaults the agent forfeits matches, and those count against them."))
     if not gain:
-        blocks.append(Note("With its defaults the agent always hangs or ends its process, so they have no result."))
+        blocks.append(Note("With its defaults the agent always fails, so they have no result."))
     elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
         blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
@@ -53,7 +62,7 @@ def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: st
 
 
 def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:
-    columns = ["score", "margin"] if objective.opponents or objective.measure == "fairness" else ["margin"]
+    columns = ["score", "margin"] if objective.opponents or objective.is_self_play else ["margin"]
     sides = {"best": holdout.chosen} | ({"default": holdout.default} if holdout.gain else {})
     pairs = 1 if holdout.repeated else pairs
     results = {
@@ -61,20 +70,25 @@ def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs
         for column in columns
         for title, candidate in sides.items()
     }
+    results = {key: values for key, values in results.items() if np.isfinite(values).all()}
     opponents = [opponent.label for opponent in objective.opponents] or [""]
     rows: list[list[Cell | str]] = [
         [
             " against ".join(filter(None, [scenario.label, opponent])),
-            *(_cell(column, estimate(column, values[row, place])) for (_, column), values in results.items()),
+            *(_plain_cell(column, values[row, place]) for (_, column), values in results.items()),
         ]
         for row, scenario in enumerate(objective.scenarios)
         for place, opponent in enumerate(opponents)
     ]
-    caption = "Side 0's results in self-play." if objective.measure == "fairness" else ""
+    caption = "Side 0's results in self-play." if objective.is_self_play else ""
     return Table("Holdout in detail", ["", *(f"{column}, {title}" for title, column in results)], rows, caption)
 
 
-def finalists_table(measure: str, finalists: Sequence[Finalist]) -> Table:
+def _plain_cell(column: str, samples: Floats) -> Cell:
+    return score_cell(score_of(samples)) if column == "score" else estimate_cell(mean_of(samples), "+z.2f")
+
+
+def finalists_table(objective: Objective, finalists: Sequence[Finalist]) -> Table:
     rows: list[list[Cell | str]] = [
         [
             str(finalist.trial.number),
@@ -85,8 +99,8 @@ def finalists_table(measure: str, finalists: Sequence[Finalist]) -> Table:
                     for key, value in finalist.trial.params.items()
                 },
             ).strip("()"),
-            _cell(measure, Estimate(worth(finalist.trial), None, None)),
-            _cell(measure, finalist.value),
+            _cell(objective, Estimate(worth(finalist.trial), None, None)),
+            _cell(objective, finalist.value),
         ]
         for finalist in finalists
     ]

@@ -1,14 +1,15 @@
 """A leaderboard as tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ..stats.intervals import Estimate
 from ..stats.leaderboard import Leaderboard, Performance
 from .blocks import Block, Cell, Table
-from .cells import estimate_cell, score_cell
+from .cells import estimate_cell, number, score_cell
 
 _MOST_IN_MATRIX = 100
+_MOST_STATISTICS = 24
 _LONGEST_HEADING = 16
 
 
@@ -22,10 +23,14 @@ def _margin(row: Performance) -> Cell:
     )
 
 
+def _has_margins(board: Leaderboard) -> bool:
+    return any(row.margin is not None for row in board.leaderboard)
+
+
 def leaderboard_table(board: Leaderboard, paired: bool) -> Table:
     rows = board.leaderboard
     lowest, highest = min(row.elo_low for row in rows), max(row.elo_high for row in rows)
-    several_groups, margins = rows[-1].group > 1, rows[0].margin is not None
+    several_groups, margins = rows[-1].group > 1, _has_margins(board)
     first_of_group = {row.group: place for place, row in reversed(list(enumerate(rows)))}
     lines = []
     for place, row in enumerate(rows):
@@ -85,5 +90,13 @@ def side_table(board: Leaderboard) -> Table:
 
 
 def detail_tables(board: Leaderboard) -> list[Block]:
-    margins = [] if board.leaderboard[0].margin is None else [scenario_table(board, "Margin by scenario", _margin)]
+    margins = [scenario_table(board, "Margin by scenario", _margin)] if _has_margins(board) else []
     return [head_to_head_table(board), scenario_table(board), *margins, side_table(board)]
+
+
+def means_tables(means: Mapping[str, Mapping[str, float]], heading: str = "agent") -> list[Block]:
+    """The game's statistics by label. Nothing if it has none."""
+    names = [*dict.fromkeys(name for row in means.values() for name in row)][:_MOST_STATISTICS]
+    rows = [[label, *(number(row[name]) if name in row else "" for name in names)] for label, row in means.items()]
+    caption = "Means for a match. Forfeited matches are left out."
+    return [Table("Match statistics", [heading, *names], rows, caption)] if names else []

@@ -28,21 +28,24 @@ class Holdout:
     chosen: Candidate
     default: Candidate
     chosen_value: Estimate
-    default_value: Estimate | None  # None, like the gain, if the defaults are withdrawn
+    default_value: Estimate | None  # None, like the gain, if the defaults are withdrawn, or have no value in any match
     gain: Estimate | None
     repeated: bool  # every seed gave the same matches
+    default_forfeits: bool = False
 
 
-def estimate(measure: str, samples: Floats) -> Estimate:
-    if measure == "fairness":
+def estimate(objective: Objective, samples: Floats) -> Estimate:
+    if objective.measure == "fairness":
         return mean_of(samples, unseen_step=1).within(0, 1)
-    return score_of(samples) if measure == "score" else mean_of(samples)
+    return score_of(samples) if objective.is_share else mean_of(samples)
 
 
-def _gain(measure: str, differences: Floats, repeated: bool) -> Estimate:
-    if measure == "margin" or repeated:
+def _gain(objective: Objective, differences: Floats, repeated: bool) -> Estimate:
+    if repeated or not objective.is_share:
         return mean_of(differences)
-    return score_change(differences) if measure == "score" else mean_of(differences, unseen_step=1).within(-1, 1)
+    if objective.measure == "score":
+        return score_change(differences)
+    return mean_of(differences, unseen_step=1).within(-1, 1)
 
 
 def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most: int, pairs: int) -> list[Finalist]:
@@ -61,9 +64,7 @@ def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most
     # As in the search, values under which the agent fails are not worth having.
     sound = [entry for entry in best.values() if not objective.forfeits(schedule.log, entry[1], "pick", pairs)]
     finalists = [
-        Finalist(
-            trial, candidate, estimate(objective.measure, objective.samples(schedule.log, candidate, "pick", pairs))
-        )
+        Finalist(trial, candidate, estimate(objective, objective.samples(schedule.log, candidate, "pick", pairs)))
         for trial, candidate in sound or best.values()
     ]
     return sorted(finalists, key=lambda finalist: (-finalist.value.value, finalist.trial.number))
@@ -77,16 +78,17 @@ def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs:
     schedule.play_all("Holdout", allow_withdrawals=True)
     if objective.is_withdrawn(schedule, chosen):
         raise schedule.withdrawn[chosen.entrant.player]
-    if objective.is_withdrawn(schedule, default):
-        value = estimate(objective.measure, objective.samples(schedule.log, chosen, "holdout", pairs))
+    if objective.is_withdrawn(schedule, default) or not objective.is_measured(schedule.log, default, "holdout", pairs):
+        value = estimate(objective, objective.samples(schedule.log, chosen, "holdout", pairs))
         return Holdout(chosen, default, value, None, None, repeated=False)
     fixtures = [fixture for candidate in candidates for fixture in objective.fixtures(candidate, "holdout")]
     repeated = all(schedule.log.repeats(fixture.series, pairs) for fixture in fixtures)
     samples = [
         objective.samples(schedule.log, candidate, "holdout", 1 if repeated else pairs) for candidate in candidates
     ]
-    gain = _gain(objective.measure, samples[0] - samples[-1], repeated)
+    gain = _gain(objective, samples[0] - samples[-1], repeated)
     if len(candidates) == 1 or (gain.low is None and not gain.value):
         gain = Estimate(0, 0, 0)
-    values = (estimate(objective.measure, samples[index]) for index in (0, -1))
-    return Holdout(candidates[0], default, next(values), next(values), gain, repeated)
+    values = (estimate(objective, samples[index]) for index in (0, -1))
+    forfeits = objective.forfeits(schedule.log, default, "holdout", pairs)
+    return Holdout(candidates[0], default, next(values), next(values), gain, repeated, forfeits)

@@ -1,19 +1,48 @@
 """What a set of parameters plays, and what its matches are worth."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...agents.agent import Player
+from ...sim.errors import InputError, unknown
+from ...sim.numerals import cell_number
 from ..play.fixture import Entrant, Fixture, NamedScenario
 from ..play.schedule import Schedule
-from ..specs.jobs import Measure
 from ..stats.tally import Floats
 from ..store.match_log import MatchLog
+from ..store.means import stem_and_sides
 
 SCENARIO_PREFIX = "scenario."
+
+
+class Aim(NamedTuple):
+    """An objective other than fairness, written `NAME`, `-NAME` or `NAME=TARGET`."""
+
+    statistic: str
+    sign: int
+    target: float | None
+
+    @classmethod
+    def read(cls, measure: str) -> "Aim":
+        name, has_target, target = (part.strip() for part in measure.partition("="))
+        if has_target and name.startswith("-"):
+            raise InputError("write NAME for the most, -NAME for the least, or NAME=40 for a target.")
+        return cls(
+            name.removeprefix("-"), -1 if name.startswith("-") else 1, cell_number(target) if has_target else None
+        )
+
+
+class UnmeasuredError(InputError):
+    """No match of a candidate has a value for the objective."""
+
+
+def value_name(measure: str) -> str:
+    """What tables, plots and MLflow call the value that is maximised."""
+    return "closeness" if "=" in measure else re.sub(r"[^\w -]", "_", measure)
 
 
 @dataclass(frozen=True)
@@ -32,9 +61,19 @@ class Objective:
     player: Player  # with the values that the search starts from
     opponents: Sequence[Entrant]  # none in a one-player game, and none for fairness, which is self-play
     scenarios: Sequence[NamedScenario]
-    measure: Measure
+    measure: str  # as it is written
     seed: int
     prefix: str = ""  # in front of each purpose, to keep several searches of one run apart
+    is_solo: bool = True  # without opponents, whether the agent plays alone and not against itself
+
+    @property
+    def is_self_play(self) -> bool:
+        return not self.opponents and (self.measure == "fairness" or not self.is_solo)
+
+    @property
+    def is_share(self) -> bool:
+        """Whether its values lie between 0 and 1. A lone player's score need not."""
+        return self.measure == "fairness" or (self.measure == "score" and bool(self.opponents))
 
     def candidate(self, title: str, params: Mapping[str, Any]) -> Candidate:
         overrides = {
@@ -48,7 +87,7 @@ class Objective:
 
     def fixtures(self, candidate: Candidate, purpose: str) -> list[Fixture]:
         """By scenario, then by opponent."""
-        self_play = self.measure == "fairness"
+        self_play = self.is_self_play
         opponents: Sequence[Entrant | None] = [*self.opponents] or [candidate.entrant if self_play else None]
         return [
             Fixture(scenario, candidate.entrant, opponent, self.seed, self.prefix + purpose, swap_sides=not self_play)
@@ -78,8 +117,9 @@ class Objective:
 
     def samples(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> Floats:
         """Shaped [scenario, pair]; their mean is what the search maximises. Opponents share seeds, so are averaged."""
-        column = "margin" if self.measure == "margin" else "score"
-        samples: Floats = self.results(log, candidate, purpose, pairs, column).mean(axis=1)
+        if not self.is_share:
+            return self._amounts(log, candidate, purpose, pairs)
+        samples: Floats = self.results(log, candidate, purpose, pairs, "score").mean(axis=1)
         if self.measure != "fairness":
             return samples
         # Crashes on both sides must not pass for an even fight, so a forfeit counts as a win for the leading side.
@@ -88,3 +128,31 @@ class Objective:
         leader = np.where(leads.sum(axis=1, keepdims=True) > 0, 1, -1)
         # Each scenario's mean is 1 for an even fight and 0 for a foregone one.
         return np.where(forfeited, 0.0, 1 - leads * leader)
+
+    def is_measured(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> bool:
+        try:
+            self.samples(log, candidate, purpose, pairs)
+        except UnmeasuredError:
+            return False
+        return True
+
+    def _amounts(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> Floats:
+        aim, fixtures = Aim.read(self.measure), self.fixtures(candidate, purpose)
+        if self.measure == "margin":  # a compiled game gives a forfeit its heaviest
+            values = self.results(log, candidate, purpose, pairs, "margin")
+        else:
+            by_fixture = [log.statistic(fixture.series, aim.statistic, pairs) for fixture in fixtures]
+            values = aim.sign * np.reshape(by_fixture, (len(self.scenarios), -1, pairs))
+        if (is_missing := np.isnan(values)).all():
+            stems = [stem_and_sides(name, log.statistics)[0] for name in log.statistics]
+            known = [*dict.fromkeys(["score", "fairness", "ticks", *stems])]
+            raise UnmeasuredError(f"objective: no match has given it: {unknown('objective', aim.statistic, known)}")
+        if is_missing.any():  # a forfeit must not gain from having no value
+            own = np.reshape([log.forfeited(one.series, pairs, by_first=True) for one in fixtures], values.shape)
+            values = np.where(is_missing, np.where(own, np.nanmin(values), np.nanmean(values)), values)
+        samples: Floats = values.mean(axis=1)
+        if aim.target is None:
+            return samples
+        # Each scenario's mean is minus the distance of its statistic's mean from the target.
+        misses = samples - aim.target
+        return np.asarray(np.where(misses.mean(axis=1, keepdims=True) > 0, -misses, misses))

@@ -142,6 +142,7 @@ class Optimiser:
             return RandomSampler(seed)
         if self._sampler == "tpe":
             return _Tpe(self._space, seed)
+        assert self._sampler == "cma-es"
         # CMA-ES knows only numbers, and leaves the choices to TPE.
         others = TPESampler(seed=seed)
         return CmaEsSampler(

@@ -52,22 +52,22 @@ def build_space(source: GivenSpec, objective: Objective, given: Mapping[str, Dim
 
 
 def declared_dimensions(objective: Objective) -> dict[str, Dimension]:
-    """Every range and set of choices that the agent declares, but for parameters given with its name."""
-    parameters, dimensions = objective.player.parameters, {}
-    for name in type(parameters).model_fields:
-        if name in parameters.model_fields_set:
-            continue
-        if bounds := parameters.bounds(name):
-            dimensions[name] = Dimension(low=bounds[0], high=bounds[1])
-        elif choices := parameters.choices(name):
-            dimensions[name] = Dimension(choices=list(choices))
-    return dimensions
+    """Every range and set of choices that the agent declares, but for parameters given with its name.
+
+    In self-play, those of the first scenario come in their place, if it declares any.
+    """
+    of_scenario = objective.scenarios[0].ranges if objective.is_self_play else {}
+    ranges = {SCENARIO_PREFIX + name: one for name, one in of_scenario.items()} or objective.player.ranges
+    return {
+        name: Dimension(choices=one) if isinstance(one, list) else Dimension(low=one[0], high=one[1])
+        for name, one in ranges.items()
+    }
 
 
 def _typed(objective: Objective, name: str, *value: Any) -> Any:
     """A parameter's present value or, given another, that one as the agent or scenario takes it."""
     candidate = objective.candidate("", {name: value[0]} if value else {})
-    values = candidate.entrant.player.parameters.model_dump()
+    values = candidate.entrant.player.values
     if name.startswith(SCENARIO_PREFIX):
         scenario = candidate.scenarios[0].definition
         values = {SCENARIO_PREFIX + key: known for key, known in scenario.overridable().items()}

@@ -16,7 +16,7 @@ from ...sim.errors import InputError
 from ..play.schedule import Schedule
 from ..stats.intervals import mean_of
 from ..stats.tally import Floats
-from .objective import Candidate, Objective
+from .objective import Candidate, Objective, UnmeasuredError
 from .optimiser import Optimiser
 
 PURPOSE = "search"
@@ -115,7 +115,13 @@ class Search:
         if self._objective.forfeits(self._schedule.log, trial.candidate, PURPOSE, trial.pairs):
             trial.state, trial.value = TrialState.FAIL, None
             return
-        samples = self._samples(trial)
+        try:
+            samples = self._samples(trial)
+        except UnmeasuredError:
+            if not trial.number:  # probably a mistyped name
+                raise
+            trial.state, trial.value = TrialState.FAIL, None
+            return
         trial.value = float(samples.mean())
         if trial.pairs == self._looks[-1]:
             trial.state = TrialState.COMPLETE

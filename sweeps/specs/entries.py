@@ -49,7 +49,7 @@ Scenarios = Annotated[list[WrittenScenario], OneOrMore, Field(min_length=1, max_
 Pairs = Annotated[int, Field(ge=1, le=10**9)]
 
 Seed = Annotated[int, Field(ge=0, lt=2**63), Flag(int, "The seed from which all others derive. Default: 0.")]
-GameOption = Annotated[str, Flag(str, f"See `tiltyard list games`. Default: {USUAL_GAME}.")]
+GameOption = Annotated[str, Flag(str, f"A built-in game, game.py:NAME or referee.yaml. Default: {USUAL_GAME}.")]
 AgentsOption = Annotated[
     Agents | None, Flag(list[str], "name, name(key=value, …), bot.py:name or a best.yaml. Repeatable.", "--agent")
 ]
@@ -58,7 +58,12 @@ ScenariosOption = Annotated[
     Flag(list[str], "A name or a file, with overrides. Repeatable.", "--scenario", names_scenario=True),
 ]
 Timeout = Annotated[
-    float, Field(gt=0), Flag(float, f"Seconds that your own agent may take for a decision. Default: {USUAL_TIMEOUT:g}.")
+    Annotated[float, Field(gt=0)] | None,
+    Flag(
+        float,
+        f"Seconds for a decision of your own agent (default: {USUAL_TIMEOUT:g}, after 20 s in all for loading), "
+        "or for a match of a function or program (default: 60).",
+    ),
 ]
 
 

@@ -10,7 +10,6 @@ from .dimension import WrittenDimension
 from .entries import (
     MAX_AGENTS,
     USUAL_GAME,
-    USUAL_TIMEOUT,
     Agents,
     AgentsOption,
     GameOption,
@@ -21,13 +20,13 @@ from .entries import (
     Seed,
     Timeout,
     WrittenAgent,
+    WrittenScenario,
 )
 from .flags import Flag
 from .runtime_env import RuntimeEnv
 
 MAX_TRIALS = 50_000
 
-Measure: TypeAlias = Literal["score", "margin", "fairness"]
 Sampler: TypeAlias = Literal["tpe", "cma-es", "random", "grid"]
 StagePairs = Annotated[int, Field(ge=1, le=1_000_000)]
 Elo = Annotated[float, Field(ge=-200, le=200)]
@@ -40,7 +39,7 @@ class MatchSpec(Model):
     game: GameOption = USUAL_GAME
     scenarios: ScenariosOption = None
     seed: Seed = 0
-    timeout: Timeout = USUAL_TIMEOUT
+    timeout: Timeout = None
     runtime_env: RuntimeEnv = None
 
 
@@ -80,6 +79,9 @@ class CompareSpec(MatchSpec):
     pairs: Annotated[int | None, Flag(int, "Seeds for each scenario and agent; self-play needs no swap.")] = Field(
         None, ge=2, le=1_000_000
     )
+    stats: Annotated[
+        list[str], OneOrMore, Flag(list[str], "A statistic to plot, such as hp0. Repeatable.", "--stat")
+    ] = []
 
 
 class SweepSpec(MatchSpec):
@@ -91,7 +93,10 @@ class SweepSpec(MatchSpec):
         Flag(list[str], "An agent to play against. Repeatable.", "--opponent"),
     ] = []
     space: dict[str, WrittenDimension] | None = None
-    objective: Measure | None = None
+    objective: Annotated[
+        str | None,
+        Flag(str, "score, margin, fairness, or a statistic: NAME for most, -NAME for least, NAME=40 for a target."),
+    ] = None
     sampler: Sampler = "tpe"
     trials: Annotated[int | None, Flag(int, "Sets of values to try. Default: 100, or the whole grid.")] = Field(
         None, ge=1, le=MAX_TRIALS
@@ -119,6 +124,14 @@ class StudySpec(Model):
 
 class CheckSpec(Model):
     game: Annotated[str | None, Flag(str, f"Default: the game of your own agent, or else {USUAL_GAME}.")] = None
-    agent: WrittenAgent
+    agent: WrittenAgent | None = None
     scenarios: ScenariosOption = None
-    timeout: Timeout = USUAL_TIMEOUT
+    timeout: Timeout = None
+
+
+class OneMatchSpec(Model):
+    game: GameOption = USUAL_GAME
+    agents: Agents = Field(max_length=2)
+    scenario: Annotated[WrittenScenario | None, Flag(str, "Default: the game's first.")] = None
+    seed: Annotated[int, Field(ge=0, lt=2**63), Flag(int, "The match's own seed, as in the match log. Default: 0.")] = 0
+    timeout: Timeout = None

@@ -73,7 +73,7 @@ class Leaderboard(BaseModel):
 
 @dataclass(frozen=True)
 class Known:
-    """What the results tell beyond the scores."""
+    """Which columns the results have, besides the scores."""
 
     pairs: bool = True
     margins: bool = True
@@ -123,12 +123,12 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
     rows = {}
     for index in np.flatnonzero(games).tolist():
         row = {"agent": agents[index], "wins": wins[index], "draws": draws[index], "losses": losses[index]}
-        points = wins[index] + draws[index] / 2
+        points = points_by_side[0][index] + points_by_side[1][index]
         row |= _score(points, games[index], tally.covariance[index, index], unseen_pairs[index], known)
         for side in range(2):
             if games_by_side[side][index]:
                 row[f"score_side{side}"] = points_by_side[side][index] / games_by_side[side][index]
-        if known.margins:
+        if known.margins and np.isfinite(margins[index]):
             variance = 0 if tally.repeated_pairs[index].any() else tally.margin_variance[index] / games[index] ** 2
             row |= _fields("margin", mean_interval(margins[index] / games[index], variance, tally.degrees_of_freedom))
         if known.forfeits:

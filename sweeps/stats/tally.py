@@ -41,6 +41,7 @@ class Tally:
     """Square arrays are indexed [agent on side 0, agent on side 1], or are symmetric."""
 
     outcomes: Floats  # [loss, draw or win for side 0][side 0][side 1]
+    scores: Floats  # side 0's in all. A match that it wins may give it less than 1
     margins: Floats
     forfeits: Floats
     covariance: Floats  # of the agents' total points
@@ -60,8 +61,7 @@ class Tally:
     @property
     def points_by_side(self) -> tuple[Floats, Floats]:
         """The row agent's points against the column agent, won on side 0 and on side 1."""
-        losses, draws, wins = self.outcomes
-        return wins + draws / 2, (losses + draws / 2).T
+        return self.scores, (self.outcomes.sum(axis=0) - self.scores).T
 
     @property
     def points(self) -> Floats:
@@ -130,7 +130,7 @@ class _Cells:
 
     def count(self, block: Matches) -> None:
         for outcome in range(3):
-            self.outcomes[outcome] += self.sum(block, block.score == outcome / 2)
+            self.outcomes[outcome] += self.sum(block, np.sign(block.score - 0.5) == outcome - 1)
         self.games = self.outcomes.sum(axis=0)
         self.totals += [self.sum(block, values) for values in self._measures(block)]
         if block.forfeit is not None:
@@ -163,6 +163,7 @@ class _Cells:
         pairs = self.both_ways(self.games) / 2
         return Tally(
             outcomes=self.outcomes.reshape(3, *square),
+            scores=self.totals[0].reshape(square),
             margins=self.totals[1].reshape(square),
             forfeits=self.forfeits,
             covariance=covariance,

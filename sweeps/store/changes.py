@@ -10,7 +10,7 @@ from .files import PINNED_FOLDER
 Change: TypeAlias = Callable[[Mapping[str, Any], Mapping[str, Any]], str | None]
 
 
-def all_but(*growing: str) -> Change:
+def only_growing(*growing: str) -> Change:
     """A comparison of resolved specs in which the numbers under `growing` may rise and nothing else may change."""
 
     def change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
@@ -27,14 +27,16 @@ def more_pairs_or_agents(old: Mapping[str, Any], new: Mapping[str, Any]) -> str 
     before, after = ({entry["name"]: entry for entry in spec["agents"]} for spec in (old, new))
     if missing := before.keys() - after.keys():
         return f"agents: {min(missing)!r} is missing"
-    return all_but("pairs")({**old, "agents": before}, {**new, "agents": {label: after[label] for label in before}})
+    return only_growing("pairs")(
+        {**old, "agents": before}, {**new, "agents": {label: after[label] for label in before}}
+    )
 
 
 def _difference(before: Any, after: Any) -> str:
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         return _difference(*next((old, new) for old, new in zip(before, after, strict=True) if old != new))
     if isinstance(before, dict) and isinstance(after, dict):
-        return all_but()(before, after) or ""
+        return only_growing()(before, after) or ""
     if (pinned := PINNED_FOLDER.match(str(before))) and not str(after).startswith(pinned[0]):
-        return f"the file differs from the run's copy, {before}"
+        return f"the file, or one that it imports or lists, differs from the run's copy, {before}"
     return f"{quoted(before)} has become {quoted(after)}"

@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from ...sim.match import FORFEIT
 from .files import set_aside, write_whole
 from .layout import Series, Span, from_first
+from .outputs import KeptOutputs
 from .parts import DamagedFileError, Encoded, Part, read_parquet
 
 _TEXT_COLUMNS = ["purpose", "scenario", "agent0", "agent1", "ended", "reason"]
 
 
 class MatchLog:
-    """A part that repeats another's pairs, as a sync tool's copy does, is left out."""
+    """A run's stored matches. A part that repeats another's pairs, as a sync tool's copy does, is left out."""
 
     def __init__(self, folder: Path, parts: Iterable[Part] | None = None) -> None:
-        self.folder = folder
+        self.folder, self.outputs = folder, KeptOutputs(folder.with_name("outputs"))
         self.parts: list[Part] = []
         self.repeated_parts: list[Part] = []
         self._read_recent = lru_cache(maxsize=16)(lambda part, column: list(part.read(column)))
@@ -57,6 +58,7 @@ class MatchLog:
         return list(parts.values())
 
     def gaps(self, series: Series, wanted: range) -> list[range]:
+        """The stretches of the wanted pairs that are not stored."""
         edges = [wanted.start, *self._edges.get(series, ()), wanted.stop]
         holes = zip(edges[::2], edges[1::2], strict=True)
         return [gap for start, stop in holes if (gap := range(max(start, wanted.start), min(stop, wanted.stop)))]
@@ -69,17 +71,33 @@ class MatchLog:
         """For each of a series' first pairs, whether it has a forfeit: by either agent, or by the first."""
         is_forfeit = self._column(series, "ended", pairs) == FORFEIT
         if by_first:
-            is_forfeit &= from_first("score", self._column(series, "score", pairs)) == 0
+            is_forfeit &= from_first("score", self._column(series, "score", pairs)) < 1
         return np.asarray(is_forfeit.any(axis=1))
 
     def repeats(self, series: Series, pairs: int) -> bool:
         """Whether a series' first pairs all ended alike, as they do when the seed has no effect."""
-        varies = any(np.ptp(self.for_first(series, name, pairs)) for name in ("ticks", "margin", "score"))
-        return pairs > 1 and not varies and not self.forfeited(series, pairs).any()
+        ticks, margin, score = (self.for_first(series, name, pairs) for name in ("ticks", "margin", "score"))
+        varies = any(np.ptp(values) for values in (ticks, np.nan_to_num(margin), score))
+        # Equal scores alone show nothing, since the stronger agent may simply win every match.
+        is_detailed = bool(ticks.any() or np.isfinite(margin).any())
+        return pairs > 1 and is_detailed and not varies and not self.forfeited(series, pairs).any()
 
     def for_first(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
         """The first agent's mean `score`, `margin` or `ticks` in each of the first pairs; NaN if not stored."""
         return np.asarray(from_first(column, self._column(series, column, pairs)).mean(axis=1))
+
+    @property
+    def statistics(self) -> list[str]:
+        """The names of the game's own columns."""
+        return [*dict.fromkeys(name for part in self.parts for name in part.statistics)]
+
+    def statistic(self, series: Series, name: str, pairs: int) -> NDArray[np.float64]:
+        """As `for_first`, for any column, or for `hp` where the log has `hp0` and `hp1`. A forfeit gives NaN."""
+        values = self.for_first(series, name, pairs)
+        if np.isnan(values).all():
+            own = [self._column(series, f"{name}{row}", pairs)[:, row] for row in range(series.sides)]
+            values = np.mean(own, axis=0)
+        return np.where(self.forfeited(series, pairs), np.nan, values)
 
     def _column(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
         values = np.full((pairs, series.sides), np.nan)

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +17,14 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ...sim.errors import InputError
-from ...sim.match import ENDINGS
+from ...sim.match import ENDINGS, FORFEIT
 from .layout import PartMetadata, Series, Span, lay_out
+from .results import join_results
 
 SPANS_KEY = "tiltyard.spans"
-_METADATA_KEY = "tiltyard.cast"
-_REASON_COLUMN = 10
+_METADATA_KEY = "tiltyard.cast"  # stored parts have it under this name
+# Any further columns are the game's statistics.
+COLUMNS = ("purpose", "scenario", "pair", "seed", "agent0", "agent1", "score", "margin", "ticks", "ended", "reason")
 
 
 class DamagedFileError(InputError):
@@ -46,10 +49,17 @@ class Part:
     def metadata(self) -> PartMetadata:
         return PartMetadata(*json.loads(pq.read_metadata(self.path).metadata[_METADATA_KEY.encode()]))
 
+    @cached_property
+    def statistics(self) -> list[str]:
+        return [name for name in pq.read_schema(self.path).names if name not in COLUMNS]
+
     def columns(self, *names: str) -> dict[str, NDArray[Any]]:
-        """Number columns, whole. `ended` comes as an index into ENDINGS."""
-        table = read_parquet(self.path, list(names), read_dictionary=["ended"])
-        return {name: _numbers(table[name].combine_chunks()) for name in names}
+        """Number columns, whole, with NaN for what is missing. `ended` comes as an index into ENDINGS."""
+        stored = [name for name in names if name in COLUMNS or name in self.statistics]
+        table, rows = read_parquet(self.path, stored, read_dictionary=["ended"]), sum(one.matches for one in self.spans)
+        return {
+            name: _numbers(table[name].combine_chunks()) if name in stored else np.full(rows, np.nan) for name in names
+        }
 
     def read(self, *names: str) -> Iterator[tuple[Span, dict[str, NDArray[Any]]]]:
         """Each span with its share of the columns, shaped [pair, row]."""
@@ -63,11 +73,12 @@ class Part:
         forfeits: Counter[tuple[str, str]] = Counter()
         with pq.ParquetFile(self.path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
-            if any(group.column(_REASON_COLUMN).statistics.num_values for group in groups):
+            if any(group.column(COLUMNS.index("reason")).statistics.num_values for group in groups):
                 rows = file.read(["agent0", "agent1", "score", "reason"]).filter(pc.field("reason").is_valid())
                 for row in rows.group_by(rows.column_names).aggregate([([], "count_all")]).to_pylist():
                     if row["agent0"] not in left_out and row["agent1"] not in left_out:
-                        forfeits[row["agent1" if row["score"] else "agent0"], row["reason"]] += row["count_all"]
+                        for side in {0: ["agent0"], 1: ["agent1"]}.get(row["score"], ["agent0", "agent1"]):
+                            forfeits[row[side] or row["agent0"], row["reason"]] += row["count_all"]
         return forfeits
 
 
@@ -81,7 +92,7 @@ def read_parquet(path: Path, columns: list[str] | None = None, **options: Any) -
 
 def _numbers(column: pa.Array) -> Any:
     if not pa.types.is_dictionary(column.type):
-        return column.to_numpy()
+        return column.to_numpy(zero_copy_only=False)
     return np.array([ENDINGS.index(name) for name in column.dictionary.to_pylist()])[column.indices.to_numpy()]
 
 
@@ -113,7 +124,7 @@ def join(pieces: Sequence[Rows]) -> Rows:
     return Rows(
         [span for piece in pieces for span in piece.spans],
         np.concatenate([piece.seeds for piece in pieces]),
-        np.concatenate([piece.results for piece in pieces]),
+        join_results([piece.results for piece in pieces]),
         {start + row: why for piece, start in zip(pieces, starts, strict=False) for row, why in piece.reasons.items()},
         PartMetadata(described[0].game, players, scenarios) if described else None,
     )
@@ -124,6 +135,7 @@ def _to_json(spans: Sequence[Span]) -> str:
 
 
 def encode(rows: Rows) -> Encoded:
+    """The rows as a part's bytes. NaN is stored as null, and so are the statistics of a forfeited match."""
     spans, results, reasons = rows.spans, rows.results, rows.reasons
     reason_of_row = np.zeros(len(results), np.int32)
     reason_of_row[list(reasons)] = np.arange(len(reasons)) + 1
@@ -131,6 +143,8 @@ def encode(rows: Rows) -> Encoded:
     seatings = [series.by_side(series.first, series.second) for series, _ in spans]
     agents0, agents1 = zip(*chain(*seatings), strict=True)
     seating_of_row = np.cumsum([0, *map(len, seatings)])[span_of_row] + row_in_pair
+    statistics = [name for name in results.dtype.names or () if name not in COLUMNS]
+    forfeited = results["ended"] == FORFEIT if reasons else None
     table = pa.table(
         {
             "purpose": _text([series.purpose for series, _ in spans], span_of_row),
@@ -139,13 +153,17 @@ def encode(rows: Rows) -> Encoded:
             "seed": rows.seeds[np.cumsum(row_in_pair == 0) - 1],
             "agent0": _text(agents0, seating_of_row),
             "agent1": _text(agents1, seating_of_row),
-            **{name: np.ascontiguousarray(results[name]) for name in ("score", "margin", "ticks")},
+            **{
+                name: pa.array(np.ascontiguousarray(results[name]), from_pandas=True)
+                for name in ("score", "margin", "ticks")
+            },
             "ended": _text(ENDINGS, results["ended"]),
             "reason": _text([None, *reasons.values()], reason_of_row),
+            **{name: pa.array(results[name].copy(), mask=forfeited, from_pandas=True) for name in statistics},
         }
     )
     sink = pa.BufferOutputStream()
-    encodings = {"pair": "DELTA_BINARY_PACKED", "seed": "PLAIN", "margin": "PLAIN"}
+    encodings = {"pair": "DELTA_BINARY_PACKED", "seed": "PLAIN", "margin": "PLAIN"} | dict.fromkeys(statistics, "PLAIN")
     # Without the stored Arrow schema, labels read back as plain strings, which every tool can sort and join.
     with pq.ParquetWriter(
         sink,

@@ -5,12 +5,13 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from games.stepper import Stepper
 from signatures import signature, signature_file
 
 from tiltyard.agents.agent import GAMES, load_game, player
-from tiltyard.sim.dice import agent_key, match_seeds, seed_stream
-from tiltyard.sim.match import RESULT, new_record
+from tiltyard.sim.conformance import CHECKS, check_odd_orders
+from tiltyard.sim.dice import match_seeds, seed_stream
+from tiltyard.sim.match import new_record, result_type
+from tiltyard.sim.stepper import Stepper
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
 
@@ -27,14 +28,11 @@ def test_results_match_the_stored_signature(name):
     assert signature(name) == json.loads(signature_file(name).read_text()), "see `make signatures`"
 
 
-def test_a_match_depends_on_its_seed_and_not_on_the_matches_before_it(name):
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_checks_that_users_games_get_pass(name, check):
     game = load_game(name)
-    scenario = game.default_scenarios[0]
-    for agent in load_game(name).agents:
-        bound_agents = player(name, agent).bind(), player(name, game.default_agents[0]).bind()
-        forwards = game.runner(scenario).play(*bound_agents, seeds(3))
-        backwards = game.runner(scenario).play(*bound_agents, seeds(3)[::-1].copy())
-        assert forwards.tolist() == backwards.tolist()[::-1], agent
+    for agent in [*game.agents.values()][: 1 if check is check_odd_orders else None]:
+        check(game, game.default_scenarios[0], agent)
 
 
 def test_invariants_hold_under_random_orders(name):
@@ -45,22 +43,10 @@ def test_invariants_hold_under_random_orders(name):
             particulars(name).check_invariants(match.state, match.world)
             particulars(name).give_random_orders(match.state, match.world, match.orders[side], side, dice)
         particulars(name).check_invariants(match.state, match.world)
-        result = new_record(RESULT)
+        result = new_record(result_type(game.rules))
         game.rules.judge(match.state, match.world, result)
         assert result.score in (0, 0.5, 1)
         assert np.isfinite(result.margin)
-
-
-def test_agents_give_legal_orders_and_change_nothing_else(name):
-    game = load_game(name)
-    for agent in load_game(name).agents:
-        match = Stepper(game, game.default_scenarios[0], seeds(1)[0])
-        bound_agents = player(name, agent).bind(), player(name, agent).bind()
-        for side in match.decisions(400):
-            bound, key, state = bound_agents[side], agent_key(match.seed, side), match.shown(side)
-            before = [part.tobytes() for part in (state, match.world, bound.params)]
-            bound.decide(state, match.world, match.orders[side], side, key, bound.params, bound.data, bound.memory)
-            assert before == [part.tobytes() for part in (state, match.world, bound.params)], agent
 
 
 def test_no_side_has_an_edge_in_mirrored_self_play(name):

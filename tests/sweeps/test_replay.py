@@ -75,7 +75,7 @@ def test_any_stored_match_plays_again_and_a_different_end_is_an_error(run):
         assert f"at tick {row['ticks']:,}; side 0's margin is {row['margin']:+.2f}" in result.outcome
     match = find_match(MatchLog(run.folder / "matches"), 0)
     with pytest.raises(ReplayError, match="ended otherwise"):
-        replace(match, ticks=match.ticks + 1).play_again(_matchup(match, read_run(run.folder)), CompiledEngine(10))
+        replace(match, ticks=match.ticks + 1).play_again(*_matchup(match, read_run(run.folder)))
     for wrong, message in (({"agent0": "focus"}, "Did you mean 'focus-fire'"), ({"pair": 3}, "count from 0")):
         with pytest.raises(sweeps.InputError, match=message):
             sweeps.replay(run.run, **wrong)

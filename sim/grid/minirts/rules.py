@@ -2,7 +2,8 @@
 
 from ...bits import count, has, members
 from ...kernel import Record, inline, kernel
-from ...match import ELIMINATION, TIME
+from ...match import ARMY_STATISTICS as STATISTICS
+from ...match import ELIMINATION, TIME, count_armies
 from .. import cycle
 from ..setup import deploy
 from ..state import MAX_UNITS, NEVER, situation_value
@@ -10,7 +11,20 @@ from .fog import sees, shown
 from .state import ATTACK, ATTACK_MOVE, CARRY_ON, DEFEND, MOVE, NOBODY, ORDERS, SCRATCH, STATE, WORLD
 from .units import choose_actions, note_arrivals, take_orders
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+__all__ = [
+    "ORDERS",
+    "SCRATCH",
+    "STATE",
+    "STATISTICS",
+    "WORLD",
+    "advance",
+    "begin",
+    "judge",
+    "legal",
+    "over",
+    "shown",
+    "to_move",
+]
 
 
 @kernel
@@ -82,6 +96,7 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
+    count_armies(state.alive, state.hp, result)
     beaten0, beaten1 = _beaten(state, world, 0), _beaten(state, world, 1)
     result.score = 0.5 + 0.5 * beaten1 - 0.5 * beaten0
     result.margin = situation_value(state)

@@ -1,13 +1,27 @@
 """How a skirmish begins and ends. What happens in between is the grid engine's."""
 
 from ...kernel import Record, inline, kernel
-from ...match import ELIMINATION, TIME
+from ...match import ARMY_STATISTICS as STATISTICS
+from ...match import ELIMINATION, TIME, count_armies
 from ...match import in_full as shown
 from ..cycle import advance, clear, legal
 from ..setup import deploy, draw_world
 from ..state import ORDERS, SCRATCH, STATE, WORLD, situation_value
 
-__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+__all__ = [
+    "ORDERS",
+    "SCRATCH",
+    "STATE",
+    "STATISTICS",
+    "WORLD",
+    "advance",
+    "begin",
+    "judge",
+    "legal",
+    "over",
+    "shown",
+    "to_move",
+]
 
 
 @kernel
@@ -30,6 +44,7 @@ def over(state: Record, world: Record) -> bool:
 
 @kernel
 def judge(state: Record, world: Record, result: Record) -> None:
+    count_armies(state.alive, state.hp, result)
     standing0, standing1 = state.alive[0] != 0, state.alive[1] != 0
     result.score = 0.5 + 0.5 * standing0 - 0.5 * standing1
     result.margin = situation_value(state)

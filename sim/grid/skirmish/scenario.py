@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 from ...documents import KeyedError
 from ...kernel import Record
 from ...match import new_record
-from ..armies import Amount, ArmyScenario, Cycles, Fighter
+from ..armies import SIDES, Amount, ArmyScenario, Cycles, Fighter
 from ..setup import home_width
 from ..state import MAX_SIZE, MAX_UNITS, WORLD
+from .counts import with_counts
 
 _DRAWING_KEYS = ("width", "height", "rocks", "min_units", "max_units", "shares")
 
@@ -19,6 +20,8 @@ class UnitType(Fighter):
     piercing: Amount
     reaction: int = Field(ge=0, le=2 * MAX_SIZE)
     priority: int = Field(ge=0, le=255)
+    count: int | None = Field(None, ge=0, le=MAX_UNITS)
+    """How many of the type an army has, in place of the number on the map."""
 
 
 class SkirmishScenario(ArmyScenario[UnitType]):
@@ -43,8 +46,23 @@ class SkirmishScenario(ArmyScenario[UnitType]):
         left_out = () if self.map is None else _DRAWING_KEYS
         return {key: value for key, value in super().overridable().items() if not key.startswith(left_out)}
 
+    def value_of(self, key: str) -> Any:
+        *path, last = self.locate(key, {})
+        if last == "count" and self.map and len(path) == 2:
+            side = "side1" if path[0] == "side1" else "side0"
+            if kind := getattr(self, side).get(path[1]):
+                return self.map.count(_symbol(kind, side)) if kind.count is None else kind.count
+        return super().value_of(key)
+
+    @property
+    def _counts(self) -> dict[str, int]:
+        kinds = [(side, kind) for side in SIDES for kind in getattr(self, side).values()]
+        return {_symbol(kind, side): kind.count for side, kind in kinds if kind.count is not None}
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.map is None and self._counts:
+            raise KeyedError("a `count` needs a map. Drawn armies follow min_units, max_units and shares.", "map")
         if self.map is None:
             self._check_recipe()
         elif given := [key for key in _DRAWING_KEYS if key in self.model_fields_set]:
@@ -66,9 +84,16 @@ class SkirmishScenario(ArmyScenario[UnitType]):
         self._equip(world)
         if self.map is not None:
             self._lay_out(world, self.map)
+            if self._counts:
+                world.army_size[:] = 0
+                self._lay_out(world, with_counts(self.map, self._counts))
             return world
         world.drawn, world.width, world.height = True, self.width, self.height
         world.rock_pairs = round(self.rocks * self.width * self.height / 2)
         world.min_units, world.max_units = self.min_units, self.max_units
         world.shares[: len(self.units)] = [self.shares.get(name, 0) for name in self.units]
         return world
+
+
+def _symbol(kind: UnitType, side: str) -> str:
+    return kind.symbol.upper() if side == "side0" else kind.symbol.lower()

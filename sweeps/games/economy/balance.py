@@ -17,7 +17,7 @@ from ...specs.settings import Settings
 from ...specs.source import SpecSource
 from ...stats.intervals import Estimate
 from ...stats.tally import Floats
-from ...store.changes import all_but
+from ...store.changes import only_growing
 from ...store.files import to_yaml
 from .curves import Survey, average, gap_interval, scenario_of
 from .rebalance import Rebalancing, read_freed
@@ -80,7 +80,7 @@ def balance(spec: SpecSource = None, **options: Any) -> BalanceResult:
 
 
 def resolve(reader: SpecReader, given: BalanceSpec) -> tuple[dict[str, Any], Balancing]:
-    game, given = reader.game(given.game), given.model_copy(update={"seconds": sorted(set(given.seconds))})
+    game, given = reader.built_in_game(given.game), given.model_copy(update={"seconds": sorted(set(given.seconds))})
     written = _read_races(reader, given)
     races = {race.label: race.varied(given.overrides()) for race in written}
     (entrant,) = reader.entrants(game, "agent", [given.agent])
@@ -173,4 +173,4 @@ def _rebalance(job: Job, given: BalanceSpec, problem: Rebalancing, survey: Surve
     return Rebalanced(**dict(curves), changes=changes, change=best.change, closed=closed)
 
 
-JOB = JobType("balance", BalanceSpec, resolve, run, BalanceResult, all_but("runs", "trials"))
+JOB = JobType("balance", BalanceSpec, resolve, run, BalanceResult, only_growing("runs", "trials"))

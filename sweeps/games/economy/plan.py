@@ -17,7 +17,7 @@ from ...play.fixture import Fixture, NamedScenario
 from ...report.blocks import Block, Text
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
-from ...store.changes import all_but
+from ...store.changes import only_growing
 from ...store.files import to_yaml
 from ...store.layout import Span
 from ...store.parts import Rows, encode
@@ -56,7 +56,7 @@ def plan(spec: SpecSource = None, **options: Any) -> PlanResult:
 
 
 def resolve(reader: SpecReader, given: PlanSpec) -> tuple[dict[str, Any], tuple[PlanSpec, Fixture]]:
-    game = reader.game(given.game)
+    game = reader.built_in_game(given.game)
     written = reader.scenario(game, given.race, "race")
     race = _under_conditions(reader, given, written)
     (entrant,) = reader.entrants(game, "agent", [given.agent])
@@ -146,4 +146,4 @@ def _publish(
     return job.publish(result, subtitle, metrics={"strength": timing.strength})
 
 
-JOB = JobType("plan", PlanSpec, resolve, run, PlanResult, all_but("restarts"))
+JOB = JobType("plan", PlanSpec, resolve, run, PlanResult, only_growing("restarts"))

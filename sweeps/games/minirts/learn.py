@@ -18,7 +18,7 @@ from ...jobs.reader import SpecReader
 from ...report.blocks import Cell, Note, Table, Text
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
-from ...store.changes import all_but
+from ...store.changes import only_growing
 from .specs import LearnSpec
 
 _MATCHES_IN_A_TASK = 50
@@ -58,7 +58,7 @@ def learn(spec: SpecSource = None, **options: Any) -> LearnResult:
 
 
 def resolve(reader: SpecReader, given: LearnSpec) -> tuple[dict[str, Any], Learning]:
-    game = reader.game(GAME.name)
+    game = reader.built_in_game(GAME.name)
     reader.use_agents(game, ["strategy", "switcher"])
     scenario = reader.scenario(game, given.scenario, "scenario")
     assert isinstance(scenario.definition, MiniScenario)
@@ -119,4 +119,4 @@ def _result(experience: Experience, path: Path) -> LearnResult:
     return LearnResult(model=path, matches=experience.matches, sightings=sightings, summary=summary)
 
 
-JOB = JobType("learn", LearnSpec, resolve, run, LearnResult, all_but("matches"))
+JOB = JobType("learn", LearnSpec, resolve, run, LearnResult, only_growing("matches"))

@@ -20,7 +20,7 @@ from ...specs.entries import AgentEntry
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
 from ...stats.intervals import mean_of, score_of
-from ...store.changes import all_but
+from ...store.changes import only_growing
 from ...store.files import write_whole
 from ...tracking.models import register
 from ...tracking.versions import MODEL_FOLDER
@@ -72,7 +72,7 @@ def train(spec: SpecSource = None, **options: Any) -> TrainResult:
 
 
 def resolve(reader: SpecReader, given: TrainSpec) -> tuple[dict[str, Any], Training]:
-    game, given = reader.game(given.game), given.with_defaults()
+    game, given = reader.built_in_game(given.game), given.with_defaults()
     reader.use_agents(game, ["tree", *given.scripts])
     entrants = reader.entrants(game, "agents", given.agents or USUAL_AGENTS)
     opponents = reader.entrants(game, "opponents", given.opponents or USUAL_OPPONENTS)
@@ -190,4 +190,4 @@ def _draw_curves(curves: Mapping[str, Sequence[float]], figure: "Figure") -> Non
     axes.legend()
 
 
-JOB = JobType("train", TrainSpec, resolve, run, TrainResult, all_but("pairs"))
+JOB = JobType("train", TrainSpec, resolve, run, TrainResult, only_growing("pairs"))

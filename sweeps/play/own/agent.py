@@ -1,8 +1,6 @@
 """A user's agent as the rest of the service knows it: by a description, since only its own process imports it."""
 
-import ast
 import hashlib
-import site
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,22 +12,21 @@ from typing import Any, Literal, NamedTuple, Self
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from pydantic import Field, create_model
 
-from ....agents.agent import Player, load_game
+from ....agents.agent import GAMES, Player, load_game
+from ....agents.loading import game_object, import_pinned, registered
 from ....agents.own.binding import bind_compiled, bind_python, compiled_kernel, python_call
 from ....agents.own.declaration import Declaration
-from ....agents.own.fingerprint import FrozenValues, library_digest, library_files
-from ....agents.own.loading import import_apart, registered
+from ....agents.own.fingerprint import FrozenValues, library_digest
 from ....sim.agent import Parameters
 from ....sim.documents import Document
 from ....sim.errors import AgentError, InputError, unknown
-from ....sim.kernel import cache_root
 from ....sim.match import BoundAgent, Decide, compile_agent
 from ....sim.scenario import Scenario
 from .child import without_local_paths
-from .pinning import imported_names
+from .libraries import Libraries
 from .process import LOADING_SECONDS, Context, Process, ProcessError, supervisor, time_limit
 
-_IMPORT_SECONDS_ON_WORKERS = 600  # it has been imported before, and now all the workers of a node do so at once
+IMPORT_SECONDS_ON_WORKERS = 600  # it has been imported before, and now all the workers of a node do so at once
 
 
 class Parameter(NamedTuple):
@@ -47,9 +44,8 @@ class OwnAgent:
     game: str
     summary: str
     parameters: tuple[Parameter, ...]
-    can_share_process: bool  # it is compiled throughout, so it cannot change a process once it has been imported
-    libraries: tuple[tuple[str, str], ...]  # names and hashes of its own package and of those that pip did not install
-    installed_libraries: tuple[tuple[str, str], ...]  # a cluster's nodes may have other builds of these
+    can_share_process: bool  # it is compiled throughout and rolls its own dice, so it cannot change a process
+    libraries: Libraries
     frozen_values: str  # a hash
     context: Context = field(compare=False)
 
@@ -58,9 +54,8 @@ class OwnAgent:
         return self.name.rpartition("/")[2]
 
     def depends_on(self) -> dict[str, str]:
-        libraries = self.libraries + self.installed_libraries
-        found = {f"the library {library}, which {self.name} uses": digest for library, digest in libraries}
-        return found | {f"a value that {self.name} reads when it is imported": self.frozen_values}
+        frozen = {f"a value that {self.name} reads when it is imported": self.frozen_values}
+        return self.libraries.depends_on(self.name) | frozen
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,9 @@ class OwnPlayer(Player):
     @classmethod
     def of(cls, own: OwnAgent, values: Mapping[str, Any]) -> Self:
         try:
-            checked, given = process_of([own]).call(partial(_validate, own.name, values), _limit(LOADING_SECONDS))
+            checked, given = process_of([own]).call(
+                partial(_validate, own.name, values), loading_limit(LOADING_SECONDS)
+            )
         except ProcessError as error:
             raise InputError(f"{own.short_name} cannot check its parameters:\n{error}") from None
         return cls._unchecked(own, checked, given)
@@ -87,6 +84,10 @@ class OwnPlayer(Player):
     @property
     def built_in(self) -> bool:
         return False
+
+    @property
+    def declaration(self) -> None:
+        return None
 
     @property
     def slow(self) -> bool:
@@ -107,6 +108,13 @@ class OwnPlayer(Player):
         return bind_python(rules, declaration.memory, partial(python_call, declaration, parameters))
 
 
+def parameters_of(declared: type[Parameters]) -> tuple[Parameter, ...]:
+    return tuple(
+        Parameter(key, declared.kind(key), one.default, declared.bounds(key), declared.choices(key), one.description)
+        for key, one in declared.model_fields.items()
+    )
+
+
 @cache
 def stand_in_parameters(parameters: tuple[Parameter, ...]) -> type[Parameters]:
     fields: dict[str, Any] = {}
@@ -117,11 +125,13 @@ def stand_in_parameters(parameters: tuple[Parameter, ...]) -> type[Parameters]:
     return create_model("OwnParameters", __base__=Parameters, **fields)
 
 
-def describe(name: str, context: Context, timeout: float, must_compile: bool = True) -> OwnAgent:
+def describe(
+    name: str, context: Context, timeout: float, game: str | None = None, must_compile: bool = True
+) -> OwnAgent:
     """Import an agent as it is now, in a new process. Raises InputError if it does not import or compile."""
     process = supervisor(context).start()
     try:
-        own: OwnAgent = process.call(partial(_describe, name, context), _limit(timeout + LOADING_SECONDS))
+        own: OwnAgent = process.call(partial(_describe, name, context, game), loading_limit(timeout + LOADING_SECONDS))
         if must_compile:
             process.call(partial(_compile, own))
             supervisor(context).keep(_key([own], 0), process)
@@ -142,7 +152,7 @@ def process_of(agents: Sequence[OwnAgent], instance: int = 0) -> Process:
     process = keeper.start()
     for own in agents:
         try:
-            process.call(partial(_import_again, own), _limit(_IMPORT_SECONDS_ON_WORKERS))
+            process.call(partial(_import_again, own), loading_limit(IMPORT_SECONDS_ON_WORKERS))
             process.call(partial(_compile, own))
         except (ProcessError, InputError) as error:
             process.end()
@@ -155,7 +165,7 @@ def _key(agents: Sequence[OwnAgent], instance: int) -> tuple[Any, ...]:
     return frozenset(agents), instance
 
 
-def _limit(seconds: float) -> Callable[[], None]:
+def loading_limit(seconds: float) -> Callable[[], None]:
     return time_limit(seconds, f"It took over {seconds:g} s. If it needs that long to load, raise --timeout.")
 
 
@@ -167,7 +177,7 @@ _kernels: dict[str, Decide] = {}
 
 def _import(name: str) -> Declaration | InputError:
     path, _, function = name.rpartition(":")
-    found = vars(import_apart(cache_root() / path)) if path else {function: registered()[name].load()}
+    found = vars(import_pinned(path)) if path else {function: registered()[name].load()}
     agents = {key: value for key, value in found.items() if isinstance(value, Declaration)}
     if function not in agents:
         hint = "" if agents else " Mark a function with @compiled_agent(GAME) or @python_agent(GAME)."
@@ -176,35 +186,20 @@ def _import(name: str) -> Declaration | InputError:
     return agents[function]
 
 
-def _describe(name: str, context: Context) -> OwnAgent | InputError:
+def _describe(name: str, context: Context, game: str | None) -> OwnAgent | InputError:
     before = set(sys.modules)
     declaration = _import(name)
     if isinstance(declaration, InputError):
         return declaration
-    names = {module.partition(".")[0] for module in sys.modules.keys() - before} - before
-    if path := name.rpartition(":")[0]:  # a function may import more when it is called
-        for file in (cache_root() / path).parent.rglob("*.py"):
-            names |= imported_names(ast.parse(file.read_bytes())) - before
-    package = "" if path else registered()[name].module.partition(".")[0]
-    libraries: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
-    for library in sorted(names):
-        if files := library_files(library):
-            is_installed = any(map(files[0].is_relative_to, [*site.getsitepackages(), site.getusersitepackages()]))
-            libraries[is_installed and library != package].append((library, library_digest(library)))
-    declared = declaration.parameters
-    parameters = tuple(
-        Parameter(key, declared.kind(key), one.default, declared.bounds(key), declared.choices(key), one.description)
-        for key, one in declared.model_fields.items()
-    )
+    libraries = Libraries.used_by(name, "agents", before)
     frozen = FrozenValues(declaration) if declaration.compiled else None
     return OwnAgent(
         name,
-        declaration.game,
+        game if game and game not in GAMES and game_object(game).name == declaration.game else declaration.game,
         declaration.summary,
-        parameters,
-        can_share_process=bool(frozen and not frozen.calls_python),
-        libraries=tuple(libraries[False]),
-        installed_libraries=tuple(libraries[True]),
+        parameters_of(declaration.parameters),
+        can_share_process=bool(frozen and not (frozen.calls_python or frozen.uses_global_dice)),
+        libraries=libraries,
         frozen_values=frozen.digest if frozen else "",
         context=context,
     )
@@ -214,9 +209,8 @@ def _import_again(own: OwnAgent) -> InputError | None:
     declaration = _import(own.name)
     if isinstance(declaration, InputError):
         return declaration
-    for library, digest in own.libraries:
-        if library_digest(library) != digest:
-            return InputError(f"its library {library} differs.")
+    if fault := own.libraries.difference():
+        return InputError(fault)
     if declaration.compiled and FrozenValues(declaration).digest != own.frozen_values:
         return InputError("a value that it reads when it is imported differs.")
     return None
@@ -226,11 +220,17 @@ def _compile(own: OwnAgent) -> InputError | None:
     declaration, rules = _imported[own.name], load_game(own.game).rules
     if not declaration.compiled:
         return None
-    libraries = [(library, library_digest(library)) for library, _ in own.installed_libraries] + [*own.libraries]
+    libraries = [(library, library_digest(library)) for library, _ in own.libraries.installed] + [*own.libraries.own]
     digest = hashlib.sha256(repr((own.name, libraries, own.frozen_values)).encode()).hexdigest()[:16]
     decide = compiled_kernel(declaration, rules, digest if FrozenValues(declaration).is_complete else None)
+    _kernels[own.name] = decide
+    return compile_or_refuse(own.short_name, partial(compile_agent, rules, decide))
+
+
+def compile_or_refuse(what: str, compile_it: Callable[[], object]) -> InputError | None:
+    """The refusal has the part of Numba's message that helps."""
     try:
-        _kernels[own.name] = compile_agent(rules, decide)
+        compile_it()
     except KeyError as error:  # all that Numba says of a record's missing field
         cause = f"it reads a field {error} that is not in the state, world, orders, params or memory."
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
@@ -239,7 +239,7 @@ def _compile(own: OwnAgent) -> InputError | None:
         cause = "\n".join(takewhile(lambda line: not line.startswith("During: resolving callee type: type("), kept))
     else:
         return None
-    return InputError(f"{own.short_name} does not compile: {cause}")
+    return InputError(f"{what} does not compile: {cause}")
 
 
 def _validate(name: str, values: Mapping[str, Any]) -> tuple[dict[str, Any], set[str]] | InputError:

@@ -6,11 +6,12 @@ import os
 import pickle
 import random
 import re
+import shutil
 import signal
 import socket
-import subprocess
 import sys
 import traceback
+import uuid
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -24,12 +25,15 @@ from ....sim.kernel import cache_root, compile_lock
 from ....sim.numba_private import cache_only_our_kernels
 from ...specs.credentials import without_password
 from ...store.files import PINNED_FOLDER
+from .keeper import adopt_orphans, outlast
 
-SHARED_BYTES = 2**23
+SHARED_BYTES = 2**27  # only the pages that are used take memory
 _LONGEST_REASON = 10_000
 _OUR_FOLDERS = tuple(str(Path(__file__).parents[3] / name) for name in ("sim", "agents", "sweeps"))
 
 shared: Any = None  # in a forked process, the memory that its supervisor sees too
+output = -1  # the descriptor of a file that the supervisor sees too
+scratch = Path()  # a folder that it may make, which is removed when it ends
 
 
 class Failure(NamedTuple):
@@ -37,10 +41,10 @@ class Failure(NamedTuple):
     kind: str = ""  # an exception's type and the line that raised it; empty if it may come of what ran before
 
 
-def serve(socket_descriptor: int, file_descriptor: int) -> None:
-    """Fork a process for each request, and kill and reap it when asked. The arguments name the fixed variables."""
-    global shared
-    shared = mmap.mmap(file_descriptor, SHARED_BYTES)
+def serve(socket_descriptor: int, memory_descriptor: int, output_descriptor: int) -> None:
+    """Fork a process for each request. The command's arguments name the variables that are fixed."""
+    global shared, output
+    shared, output = mmap.mmap(memory_descriptor, SHARED_BYTES), output_descriptor
     fixed = {name: os.environ[name] for name in sys.argv[1:]}
     del sys.argv[1:]
     cache_only_our_kernels()
@@ -48,31 +52,40 @@ def serve(socket_descriptor: int, file_descriptor: int) -> None:
     with compile_lock():
         match_seeds(0, range(0))  # the first kernel of a process takes a while to load
     gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended keepers need no reaping
     requests, connection = socket.socket(fileno=os.dup(socket_descriptor)), Connection(socket_descriptor)
     with suppress(EOFError, ConnectionError):
         while True:
-            request = connection.recv()
-            if isinstance(request, int):
-                os.kill(request, signal.SIGKILL)
-                with suppress(ProcessLookupError):
-                    os.killpg(request, signal.SIGKILL)
-                connection.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
-                continue
-            games, *surroundings = request
+            games, *surroundings = connection.recv()
             for game in games:
                 import_module(game)
             descriptors = socket.recv_fds(requests, 1, 2)[1]
-            if not (pid := os.fork()):
+            if not os.fork():
                 try:
                     requests.close()
                     connection.close()
-                    _take_on(fixed, *surroundings)
-                    _run_tasks(*descriptors)
+                    _keep(descriptors[0], Connection(descriptors[1]), (fixed, *surroundings))
                 finally:
                     os._exit(0)
             for descriptor in descriptors:
                 os.close(descriptor)
-            connection.send(pid)
+
+
+def _keep(socket_descriptor: int, lifeline: Connection, surroundings: tuple[Any, ...]) -> None:
+    """Fork the process that runs the tasks, and clear up after it."""
+    global scratch
+    scratch = cache_root() / "scratch" / uuid.uuid4().hex
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    adopt_orphans()
+    if not (pid := os.fork()):
+        lifeline.close()
+        _take_on(*surroundings)
+        _run_tasks(socket_descriptor)
+    else:
+        os.close(socket_descriptor)
+        status = outlast(pid, lifeline)
+        shutil.rmtree(scratch, ignore_errors=True)
+        lifeline.send(status)
 
 
 def _take_on(fixed: dict[str, str], folder: str, path: list[str], variables: dict[str, str]) -> None:
@@ -88,9 +101,7 @@ def _take_on(fixed: dict[str, str], folder: str, path: list[str], variables: dic
     np.random.seed(0)
 
 
-def _run_tasks(socket_descriptor: int, lifeline: int) -> None:
-    # A hung kernel ignores signals and threads, so a shell waits for the lifeline to close.
-    subprocess.Popen(["sh", "-c", "read _; kill -9 0"], stdin=lifeline, stdout=subprocess.DEVNULL)
+def _run_tasks(socket_descriptor: int) -> None:
     os.set_inheritable(socket_descriptor, False)
     connection, pid = Connection(socket_descriptor), os.getpid()
     while True:
@@ -110,12 +121,17 @@ def describe_failure(error: BaseException) -> Failure:
     report.stack[:] = [frame for frame in frames if not frame.filename.startswith((*_OUR_FOLDERS, "<frozen"))]
     if frames[-1].filename.startswith(_OUR_FOLDERS[:2]) and isinstance(error, IndexError):
         report.stack.append(frames[-1])  # a helper of the game, such as `attack`, was given a wrong number
-    text = without_password(without_local_paths("".join(report.format()).strip()))
-    if len(text) > _LONGEST_REASON:
-        text = f"{text[: _LONGEST_REASON // 2]} … {text[-_LONGEST_REASON // 2 :]}"
-    printable = "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+    printable = fit_to_show("".join(report.format()))
     may_be_leak = isinstance(error, OSError | MemoryError | RuntimeError)
     return Failure(printable, "" if may_be_leak else f"{type(error)} {frames[-1].filename} {frames[-1].lineno}")
+
+
+def fit_to_show(text: str) -> str:
+    """What users' code has written, without passwords, local paths and control characters, and of a sensible length."""
+    if len(text := without_password(text.strip())) > _LONGEST_REASON:
+        text = f"{text[: _LONGEST_REASON // 2]} … {text[-_LONGEST_REASON // 2 :]}"
+    text = without_local_paths(text.replace("\r\n", "\n").expandtabs())
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
 
 
 def without_local_paths(text: str) -> str:

@@ -1,7 +1,7 @@
-"""Where a match with users' agents is played, so that neither agent can change the other's process.
+"""Where a match with users' agents or rules is played, so that neither agent can change the other's process.
 
-With one such agent, or two compiled ones, the whole match runs in their process. Otherwise the match loop runs here,
-and asks each agent's process for each decision.
+With at most one such agent, or two compiled ones, the whole match runs in one process. Otherwise the match loop runs
+here, and asks each agent's process for each decision.
 """
 
 from collections.abc import Callable
@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ....agents.agent import load_game
+from ....agents.agent import GAMES, load_game
 from ....agents.own.binding import PythonCall, bind_python
 from ....sim.errors import AgentError
 from ....sim.kernel import Record
-from ....sim.match import RESULT, BoundAgent, MatchRunner, Rules, agent_signature, compile_agent, compile_loop
+from ....sim.match import BoundAgent, MatchRunner, Rules, agent_signature, compile_agent, compile_loop, result_type
 from ..fixture import Matchup
 from ..runners import bind_both, bound_agent, runner_of
 from . import child
 from .agent import OwnAgent, OwnPlayer, process_of
-from .process import Process, supervisor
+from .process import Context, Process, supervisor
 
 MOST_MATCHES = 2**16  # in one call
 
@@ -42,7 +42,7 @@ class SharedMatch(NamedTuple):
 def _shared_match(memory: Any, rules: Rules) -> SharedMatch:
     fields: list[Any] = [
         ("watch", "i8", 3),
-        ("results", RESULT, MOST_MATCHES),
+        ("results", result_type(rules), MOST_MATCHES),
         ("state", rules.STATE, (1,)),
         ("orders", rules.ORDERS, 2),
     ]
@@ -53,15 +53,24 @@ def _shared_match(memory: Any, rules: Rules) -> SharedMatch:
 class Host:
     """The processes of one matchup. Making it starts those that are not running."""
 
-    def __init__(self, matchup: Matchup) -> None:
+    def __init__(self, matchup: Matchup, context: Context) -> None:
         self._matchup, self._rules = matchup, load_game(matchup.scenario.game).rules
         self.own = {side: player for side, player in enumerate(matchup.players) if isinstance(player, OwnPlayer)}
         agents = [player.own for player in self.own.values()]
-        self._memory = supervisor(agents[0].context).shared
+        self.has_own_rules = matchup.scenario.game not in GAMES
+        self.suspects = {0, 1} if self.has_own_rules else set(self.own)  # the sides that users' code plays
+        keeper = supervisor(agents[0].context if agents else context)
+        self._memory = keeper.shared
         self.shared = _shared_match(self._memory, self._rules)
-        self._compile_built_in_parts()
-        self._whole = process_of(agents) if len(agents) == 1 else _process_of_both(agents)
+        if not self.has_own_rules:
+            self._compile_built_in_parts()
+        if len(agents) == 2:
+            self._whole = _process_of_both(agents)
+        else:
+            self._whole = process_of(agents) if agents else keeper.process(matchup.scenario.game)
         if self._whole:
+            if self.has_own_rules:  # now, since compiling must not count as a slow decision
+                self._whole.call(partial(_work_in_child, matchup, partial(play_seeds, np.zeros(0, np.int64))))
             self.processes = [self._whole]
         else:
             self.processes = [process_of(agents[:1]), process_of(agents[1:], instance=int(agents[0] == agents[1]))]
@@ -85,6 +94,10 @@ class Host:
             if player.built_in:
                 compile_agent(self._rules, bound_agent(player).decide)
         compile_loop(self._rules)
+
+
+def play_seeds(seeds: Record, runner: MatchRunner, first: BoundAgent, second: BoundAgent, into: Record) -> None:
+    runner.play(first, second, seeds, into[: len(seeds)])
 
 
 def _process_of_both(agents: list[OwnAgent]) -> Process | None:

@@ -1,9 +1,9 @@
-"""A user's agent file, pinned with the files that it imports and those that it lists in FILES."""
+"""A user's Python file, pinned with the files that it imports and those that it lists in FILES."""
 
 import ast
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,23 +17,28 @@ MAX_FILES = 1000
 
 
 def pin(path: Path) -> PinnedFiles:
-    """Gather the files, and put them in this machine's cache, from which alone the agent is loaded."""
+    """Gather the files, and put them in this machine's cache, from which alone they are loaded."""
     if "." in path.stem:
         raise InputError(f"{path}: Python cannot import a file with a second dot in its name.")
+    return pin_all([path], path.parent, with_imports=True)
+
+
+def pin_all(paths: Sequence[Path], folder: Path, with_imports: bool = False) -> PinnedFiles:
+    """The files under their names within the folder. An error blames the first."""
     found: dict[str, bytes] = {}
-    waiting = [path]
+    waiting, path = [*paths], paths[0]
     while waiting:
         file = waiting.pop()
-        if (name := file.relative_to(path.parent).as_posix()) in found:
+        if (name := file.relative_to(folder).as_posix()) in found:
             continue
         found[name] = read_users_file(file, MAX_BYTES)
         if len(found) > MAX_FILES or sum(map(len, found.values())) > MAX_BYTES:
             raise InputError(
                 f"{path}: with its files it is over the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes."
             )
-        if file.suffix == ".py":
+        if with_imports and file.suffix == ".py":
             found[name] = _as_utf8(found[name])
-            waiting += _needs(file, found[name], path.parent)
+            waiting += _needs(file, found[name], folder)
     pinned = PinnedFiles(tuple(sorted(found.items())))
     unpack(pinned)
     return pinned
@@ -99,12 +104,22 @@ def _listed(file: Path, value: ast.expr) -> Iterator[Path]:
     entries = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
     for entry in entries:
         pattern = entry.value if isinstance(entry, ast.Constant) else None
-        if not isinstance(pattern, str) or not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
-            raise InputError(f"{place}: list quoted paths within the agent's folder.")
-        try:
-            files = sorted(filter(Path.is_file, file.parent.glob(pattern)))
-        except ValueError as error:
-            raise InputError(f"{place}: {error}.") from None
-        if not files:
-            raise InputError(f"{place}: no file matches {pattern!r}.")
-        yield from files
+        yield from matching_files(file.parent, pattern, place)
+
+
+def matching_files(folder: Path, pattern: object, place: str) -> list[Path]:
+    """A folder that matches stands for all the files in it. `place` is for errors."""
+    if (
+        not isinstance(pattern, str)
+        or not Path(pattern).parts
+        or Path(pattern).is_absolute()
+        or ".." in Path(pattern).parts
+    ):
+        raise InputError(f"{place}: list quoted paths within this file's folder.")
+    try:
+        matches = [path for match in folder.glob(pattern) for path in (match, *match.rglob("*"))]
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    if not (files := sorted({path for path in matches if path.is_file() and "__pycache__" not in path.parts})):
+        raise InputError(f"{place}: no file matches {pattern!r}.")
+    return files

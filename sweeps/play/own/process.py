@@ -17,7 +17,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple
 
 import psutil
@@ -75,8 +75,7 @@ def time_limit(seconds: float, reason: str) -> Callable[[], None]:
 class Process:
     pid: int
     connection: Connection
-    lifeline: Any  # a pipe. When it is closed, as it is however this process ends, the other's whole group is killed
-    server: Connection
+    lifeline: Connection  # to its keeper
     has_ended: bool = False
 
     def __post_init__(self) -> None:
@@ -112,26 +111,28 @@ class Process:
         status = None
         if not self.has_ended:
             self.has_ended = True
-            with suppress(OSError, EOFError):  # the server may have died
-                self.server.send(self.pid)
-                status = self.server.recv()
+            with suppress(OSError, EOFError):  # the keeper may have been killed
+                self.lifeline.send(None)
+                status = self.lifeline.recv()
             self.lifeline.close()
             self.connection.close()
         return status
 
 
 class Supervisor:
-    """Starts processes and keeps those used last. `shared` is memory that all of them and this process see."""
+    """Starts processes and keeps those used last. All of them and this process see `shared` and `output`."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
         self._kept: OrderedDict[Hashable, Process] = OrderedDict()
+        self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         with tempfile.TemporaryFile() as file:
             file.truncate(SHARED_BYTES)
             self.shared = mmap.mmap(file.fileno(), SHARED_BYTES)
             ours, theirs = socket.socketpair()
             with theirs:
-                self._server = _start_server((theirs.fileno(), file.fileno()), dict(context.env_vars))
+                descriptors = theirs.fileno(), file.fileno(), self.output.fileno()
+                self._server = _start_server(descriptors, dict(context.env_vars))
         self._socket, self._connection = ours, Connection(os.dup(ours.fileno()))
 
     @property
@@ -139,24 +140,28 @@ class Supervisor:
         return self._server.poll() is None
 
     def start(self) -> Process:
-        (ours, theirs), (read_end, write_end) = socket.socketpair(), os.pipe()
-        with theirs, os.fdopen(read_end) as their_lifeline:
-            games = [name for name in sys.modules if name.startswith("tiltyard.agents.") and name.count(".") == 2]
-            self._connection.send((games, os.getcwd(), sys.path, dict(os.environ)))  # noqa: PTH109
-            socket.send_fds(self._socket, [b"."], [theirs.fileno(), their_lifeline.fileno()])
+        (ours, theirs), (lifeline, their_lifeline) = Pipe(), Pipe()
+        games = [name for name in sys.modules if name.startswith("tiltyard.agents.") and name.count(".") == 2]
         try:
-            pid = self._connection.recv()
-        except BaseException:  # its late answer would be taken for the next one
+            with theirs, their_lifeline:
+                self._connection.send((games, os.getcwd(), sys.path, dict(os.environ)))  # noqa: PTH109
+                socket.send_fds(self._socket, [b"."], [theirs.fileno(), their_lifeline.fileno()])
+        except BaseException:  # the server may have half a request
             self._server.kill()
             self._server.wait()
             raise
-        return Process(pid, Connection(ours.detach()), os.fdopen(write_end, "w"), self._connection)
+        return Process(lifeline.recv(), ours, lifeline)
 
     def kept(self, key: Hashable) -> Process | None:
         if key not in self._kept or self._kept[key].has_ended:
             return None
         self._kept.move_to_end(key)
         return self._kept[key]
+
+    def process(self, key: Hashable) -> Process:
+        """The one that is kept under this key, or else a new one."""
+        self.keep(key, process := self.kept(key) or self.start())
+        return process
 
     def keep(self, key: Hashable, process: Process) -> None:
         self._kept[key] = process
@@ -170,13 +175,14 @@ class Supervisor:
 
     def close(self) -> None:
         self.end_processes()
+        self.output.close()
         self._socket.close()
         self._connection.close()
         self._server.kill()
         self._server.wait()
 
 
-def _start_server(descriptors: tuple[int, int], env_vars: dict[str, str]) -> subprocess.Popen[bytes]:
+def _start_server(descriptors: tuple[int, ...], env_vars: dict[str, str]) -> subprocess.Popen[bytes]:
     # Ray expands variables within `env_vars` too.
     own = {name: os.path.expandvars(value) for name, value in env_vars.items()}
     fixed = {

@@ -16,15 +16,17 @@ from ....agents.agent import Player, load_game, player
 from ....cluster import ClusterError
 from ....sim.dice import match_seeds, seed_stream
 from ....sim.kernel import Record
-from ....sim.match import DECISIONS, FORFEIT, MATCH, NOBODY, RESULT, SIDE, BoundAgent, MatchRunner, Recording
-from ..engine import ForfeitError, Outcome, WithdrawnError
+from ....sim.match import DECISIONS, FORFEIT, MATCH, NOBODY, SIDE, BoundAgent, MatchRunner, Recording, result_type
+from ..engine import EngineError, ForfeitError, Outcome, WithdrawnError
 from ..fixture import Matchup, NamedScenario
 from ..runners import overlay_bytes, runner_of
-from .hosting import MOST_MATCHES, Host, Work
-from .process import ProcessError, Stopwatch
+from .hosting import MOST_MATCHES, Host, Work, play_seeds
+from .process import Context, ProcessError, Stopwatch
 
 ILLEGAL = "It gave an illegal order."
 SCREENING_MATCHES = 4
+_MOST_DECISIONS = 10_000_000
+_ENDLESS = f"The match is not over after {_MOST_DECISIONS:,} decisions."
 
 
 @dataclass(frozen=True)
@@ -50,33 +52,43 @@ class _DecisionClock:
         self._host, self._timeout, self._allowance = host, timeout, allowance
         self._stopwatch, self._seen, self._seconds = Stopwatch(), [0, NOBODY, 0], 0.0
         self.overruns: defaultdict[int, float] = defaultdict(float)  # by match
+        self._first_decision = 0  # the count when the present match was first seen
 
     def check(self) -> None:
         lap, watch = self._stopwatch.lap(), self._host.shared.watch.tolist()
-        if watch != self._seen or watch[SIDE] not in self._host.own:
+        if watch[MATCH] != self._seen[MATCH]:
+            self._first_decision = watch[DECISIONS]
+        if watch[DECISIONS] - self._first_decision > _MOST_DECISIONS:
+            raise TimeoutError(_ENDLESS)
+        if watch != self._seen or not (self._host.has_own_rules or watch[SIDE] in self._host.own):
             self._seen, self._seconds = watch, 0.0
             return
         self._seconds += lap
         if self._seconds > self._timeout:
+            if watch[SIDE] == NOBODY:
+                raise TimeoutError(f"Its rules took over {self._timeout:g} s for one step.")
             self.overruns[watch[MATCH]] += lap
             if self.overruns[watch[MATCH]] > self._allowance:
                 raise TimeoutError(f"It took over {self._timeout:g} s for one decision.")
 
 
 class Referee:
-    def __init__(self, timeout: float, loading_seconds: float) -> None:
+    """Plays the matches of compiled games in which users' code has a part, and decides whose fault a failure is."""
+
+    def __init__(self, timeout: float, loading_seconds: float, context: Context) -> None:
+        self._context = context
         self._timeout, self._loading_seconds = timeout, loading_seconds
         self._confirmed: set[tuple[Player, str]] = set()  # kinds of exception that have arisen in a new process
         self._screened: dict[tuple[Player, NamedScenario, int], str | None] = {}  # with the reason to withdraw it
 
     def play(self, matchup: Matchup, seeds: NDArray[np.int64]) -> Outcome:
-        outcome, done = Outcome(np.zeros(len(seeds), RESULT), {}), 0
+        outcome, done = Outcome(np.zeros(len(seeds), _result_type(matchup)), {}), 0
         for side, one in enumerate(matchup.players):
             if reason := self._screened.get((one, matchup.scenario, side)):
                 raise WithdrawnError(one, reason)
         while True:
             chunk = seeds[done : done + MOST_MATCHES]
-            attempt = self._attempt(matchup, partial(_play, chunk), self._loading_seconds)
+            attempt = self._attempt(matchup, partial(play_seeds, chunk), self._loading_seconds)
             incident = attempt.incident
             played = incident.match if incident else len(chunk)
             outcome.results[done : done + played] = attempt.host.shared.results[:played]
@@ -95,10 +107,10 @@ class Referee:
 
     def record(self, matchup: Matchup, seed: int) -> Recording:
         work = partial(_record, seed, overlay_bytes(matchup))
-        attempt = self._attempt_warm(matchup, work)
+        attempt = self._attempt_warm(matchup, work, seed)
         if attempt.incident:
             attempt.host.end()
-            attempt = self._attempt_warm(matchup, work)
+            attempt = self._attempt_warm(matchup, work, seed)
         if attempt.incident:
             raise ForfeitError(attempt.incident.side, _reason(attempt.incident))
         recording: Recording = attempt.value
@@ -110,33 +122,35 @@ class Referee:
         return recording
 
     def _attempt(self, matchup: Matchup, work: Work, allowance: float) -> _Attempt:
-        host = Host(matchup)
+        host = Host(matchup, self._context)
         clock, watch = _DecisionClock(host, self._timeout, allowance), host.shared.watch
         watch[:] = 0, NOBODY, 0
         try:
             return _Attempt(host, host.run(work, clock.check), [*clock.overruns], None)
         except ProcessError as error:
-            side, result = int(watch[SIDE]), np.zeros(1, RESULT)[0]
-            if side not in host.own:
+            side, result = int(watch[SIDE]), np.zeros(1, _result_type(matchup))[0]
+            if side not in host.suspects or str(error) == _ENDLESS:
                 # A thread or an alarm of the agent's can end its process at any time.
-                side = min(host.own) if error.has_ended and len(host.own) == 1 else NOBODY
-            if watch[DECISIONS]:
+                side = min(host.suspects) if error.has_ended and len(host.suspects) == 1 else NOBODY
+            if watch[DECISIONS] and side != NOBODY:
                 runner = runner_of(matchup.scenario)
                 runner.rules.judge(host.shared.state, runner.world, result)
             incident = _Incident(int(watch[MATCH]), side, int(result["ticks"]), error)
             return _Attempt(host, None, [*clock.overruns], incident)
 
-    def _attempt_warm(self, matchup: Matchup, work: Work) -> _Attempt:
+    def _attempt_warm(self, matchup: Matchup, work: Work, seed: int) -> _Attempt:
         """For one match. If it is slow, that may have been the agent loading something, so it gets one more try."""
         attempt = self._attempt(matchup, work, self._loading_seconds)
         if attempt.slow_matches and not attempt.incident:
             attempt = self._attempt(matchup, work, 0)
         if attempt.incident and attempt.incident.side == NOBODY:
+            if attempt.host.has_own_rules:
+                raise EngineError.of(matchup, seed, str(attempt.incident.error))
             raise ClusterError(f"the process that plays users' agents keeps failing. {attempt.incident.error}")
         return attempt
 
     def _play_alone(self, matchup: Matchup, seeds: NDArray[np.int64], index: int, outcome: Outcome) -> _Incident | None:
-        attempt = self._attempt_warm(matchup, partial(_play, seeds[index : index + 1]))
+        attempt = self._attempt_warm(matchup, partial(play_seeds, seeds[index : index + 1]), int(seeds[index]))
         if incident := attempt.incident:
             if incident.error.failure.kind:
                 self._confirmed.add((matchup.players[incident.side], incident.error.failure.kind))
@@ -153,7 +167,12 @@ class Referee:
     def _forfeit(self, matchup: Matchup, incident: _Incident, index: int, outcome: Outcome) -> None:
         if incident.error.has_ended:
             self._screen(matchup.players[incident.side], matchup.scenario, incident.side)
-        outcome.results[index] = incident.side, 0, incident.ticks, FORFEIT  # side 0 scores 1 when side 1 forfeits
+        result = outcome.results[index]
+        result["score"], result["ticks"], result["ended"] = (
+            incident.side,
+            incident.ticks,
+            FORFEIT,
+        )  # side 0 scores 1 when side 1 forfeits
         outcome.reasons[index] = _reason(incident)
 
     def _screen(self, suspect: Player, scenario: NamedScenario, side: int) -> None:
@@ -169,10 +188,14 @@ class Referee:
         opponent = player(game.name, game.default_agents[0])
         matchup = Matchup(scenario, (opponent, suspect) if side else (suspect, opponent))
         for seeds in match_seeds(seed_stream(0, "screening", ""), range(SCREENING_MATCHES)).reshape(-1, 1):
-            incident = self._attempt_warm(matchup, partial(_play, seeds)).incident
+            incident = self._attempt_warm(matchup, partial(play_seeds, seeds), int(seeds[0])).incident
             if not (incident and incident.error.has_ended):
                 return None
         return f"It hung or ended its process in all {SCREENING_MATCHES} screening matches. Try `tiltyard check`."
+
+
+def _result_type(matchup: Matchup) -> np.dtype[np.void]:
+    return result_type(load_game(matchup.scenario.game).rules)
 
 
 def _reason(incident: _Incident) -> str:
@@ -188,10 +211,6 @@ def _with_forfeits_judged(matchup: Matchup, outcome: Outcome) -> Outcome:
         results["margin"][index] = -worst if side else worst
         outcome.reasons.setdefault(index, ILLEGAL)
     return outcome
-
-
-def _play(seeds: NDArray[np.int64], runner: MatchRunner, first: BoundAgent, second: BoundAgent, into: Record) -> None:
-    runner.play(first, second, seeds, into[: len(seeds)])
 
 
 def _record(seed: int, memory: int, runner: MatchRunner, first: BoundAgent, second: BoundAgent, _: Record) -> Recording:

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ....agents.agent import find_agent, load_game
+from ....agents.agent import load_game
+from ....sim.errors import ReplayError
 from ....sim.match import Recording
 from ....sim.scene import Patch, Piece, Shot
 from ...play.fixture import Matchup
@@ -45,7 +46,8 @@ class Animation:
 
 def animate(recording: Recording, matchup: Matchup) -> Animation:
     scene_type = load_game(matchup.scenario.game).scene
-    assert scene_type
+    if not scene_type:
+        raise ReplayError("this game has no `scene`, so there is nothing to draw. `tiltyard match` repeats a match.")
     scene = scene_type(recording)
     width, height = scene.size()
     scale = min(_WIDTH / width, _HEIGHT / height)
@@ -57,7 +59,7 @@ def animate(recording: Recording, matchup: Matchup) -> Animation:
     overlays = [
         (side, overlay, player.parameters.pack())
         for side, player in enumerate(matchup.players)
-        if player.built_in and (overlay := find_agent(player.game, player.agent).overlay)
+        if player.declaration and (overlay := player.declaration.overlay)
     ]
     pictures = []
     for tick in np.arange(0, ticks[-1] + 1 + step, step).tolist():

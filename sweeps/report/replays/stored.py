@@ -32,7 +32,7 @@ class StoredMatch:
 
     @property
     def outcome(self) -> str:
-        winner = "Drawn" if self.score == 0.5 else f"{self.agent0 if self.score else self.agent1} won"
+        winner = "Drawn" if self.score == 0.5 else f"{self.agent0 if self.score > 0.5 else self.agent1} won"
         return f"{winner} by {ENDINGS[self.ended]} at tick {self.ticks:,}; side 0's margin is {self.margin:+.2f}."
 
     @property
@@ -45,7 +45,7 @@ class StoredMatch:
         except ForfeitError as error:
             again = "forfeits again, so there is nothing to show" if self.ended == FORFEIT else "now fails"
             raise ReplayError(f"{self.labels[error.side]} {again}. {error.reason}") from None
-        if (result := recording.results[-1].tolist()) != (self.score, self.margin, self.ticks, self.ended):
+        if (result := recording.results[-1].tolist()[:4]) != (self.score, self.margin, self.ticks, self.ended):
             raise ReplayError(
                 f"{self.title} ended otherwise this time: score {result[0]:g} at tick {result[2]:,}, where the log "
                 f"has {self.score:g} at tick {self.ticks:,}. `tiltyard check` finds agents that do not repeat."

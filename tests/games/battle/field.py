@@ -5,7 +5,7 @@ import numpy as np
 from tiltyard.agents.agent import player
 from tiltyard.sim.battle import GAME, bodies, rules
 from tiltyard.sim.battle.state import POINT
-from tiltyard.sim.match import RESULT, new_record
+from tiltyard.sim.match import new_record, result_type
 
 
 class Field:
@@ -40,7 +40,7 @@ class Field:
         return self.state.x[side, unit] / POINT, self.state.y[side, unit] / POINT
 
     def result(self):
-        result = new_record(RESULT)
+        result = new_record(result_type(rules))
         rules.judge(self.state, self.world, result)
         return result
 

@@ -12,7 +12,7 @@ from tiltyard.sim.empire.diagram import diagram
 from tiltyard.sim.empire.scenario import EmpireScenario
 from tiltyard.sim.empire.state import DOWN, LEFT, RIGHT, STAY, UP, move_towards
 from tiltyard.sim.errors import InputError
-from tiltyard.sim.match import ELIMINATION, RESULT, TIME, new_record
+from tiltyard.sim.match import ELIMINATION, TIME, new_record, result_type
 
 TURNS = {
     "a step": ("a3 .. b3", [RIGHT], ".. a3 b3"),
@@ -61,7 +61,7 @@ def test_the_sides_take_turns():
     ],
 )
 def test_the_stronger_side_wins_at_the_end(line, move, outcome):
-    board, result = position(line, turn_limit=2), new_record(RESULT)
+    board, result = position(line, turn_limit=2), new_record(result_type(rules))
     play(board, move)
     if not rules.over(board.state, board.world):
         play(board)

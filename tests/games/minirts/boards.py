@@ -1,10 +1,9 @@
 """Small scenarios for tests."""
 
-from games.stepper import Stepper
-
 from tiltyard.sim.bits import members
 from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.scenario import MiniScenario
+from tiltyard.sim.stepper import Stepper
 
 _ANYWHERE = {lane: {"post": [0, 0], "route": [[0, 0]]} for lane in ("north", "middle", "south")}
 

@@ -6,7 +6,6 @@ import pytest
 from games.minirts.boards import Board
 from games.minirts.conformance import give_random_orders
 from games.skirmish.conformance import tiles_of
-from games.stepper import Stepper
 
 from tiltyard.agents.agent import player
 from tiltyard.agents.own import Parameters, compiled_agent, python_agent
@@ -16,6 +15,7 @@ from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.state import ATTACK_MOVE
 from tiltyard.sim.grid.state import MOVE
 from tiltyard.sim.kernel import source_digest
+from tiltyard.sim.stepper import Stepper
 
 PRIVATE = ("ready", "holding", "detouring", "ready_at", "order", "goal_x", "goal_y", "target")
 KEPT = []

@@ -12,7 +12,7 @@ from tiltyard.sim.grid.local_routes import LOOK, _repair
 from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.scenario import MiniScenario
 from tiltyard.sim.grid.minirts.state import ATTACK, ATTACK_MOVE, DEFEND, MOVE, STATE, done, group_move
-from tiltyard.sim.match import ELIMINATION, RESULT, new_record
+from tiltyard.sim.match import ELIMINATION, new_record, result_type
 
 # A trooper has a harmless enemy four tiles off its way: in sight, but out of range.
 PASSING = """
@@ -31,7 +31,7 @@ def order(board, side, unit, verb, x=0, y=0, target=0):
 
 
 def result_of(board):
-    result = new_record(RESULT)
+    result = new_record(result_type(GAME.rules))
     GAME.rules.judge(board.state, board.world, result)
     return result
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from games.skirmish.conformance import give_random_orders, tiles_of
 from games.skirmish.reference import Fight, Unit, first_steps
-from games.stepper import Stepper
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +12,7 @@ from tiltyard.sim.bits import members
 from tiltyard.sim.grid import tiles
 from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sim.grid.state import MAX_SIZE, TYPE_VALUES
+from tiltyard.sim.stepper import Stepper
 
 SEEDS = st.integers(0, 2**63 - 1)
 

@@ -1,4 +1,4 @@
-"""Importing a user's agent, from a file or an installed package."""
+"""Importing a user's agent or game, from pinned files or an installed package."""
 
 import builtins
 import sys
@@ -7,21 +7,51 @@ from functools import cache
 from importlib import import_module
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.metadata import EntryPoints, entry_points
-from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..sim.kernel import cache_root
+
+_PACKAGE_PREFIX = "tiltyard_files_"
+
 
 @cache
-def registered() -> EntryPoints:
-    """The agents that installed packages offer."""
-    return entry_points(group="tiltyard.agents")
+def registered(kind: str = "agents") -> EntryPoints:
+    """The `agents` or `games` that installed packages offer."""
+    return entry_points(group=f"tiltyard.{kind}")
 
 
-def import_apart(file: Path) -> ModuleType:
-    """Import a file and those beside it within a package of their own, as two agents may both have a helper.py."""
-    folder, package = file.parent, f"tiltyard_files_{file.parent.name}"
+def import_pinned(path: str) -> ModuleType:
+    """Import `files/HASH/name.py` from this machine's cache."""
+    return import_module(f"{_PACKAGE_PREFIX}{Path(path).parent.name}.{Path(path).stem}")
+
+
+def game_object(name: str) -> Any:
+    """What `files/HASH/name.py:NAME` or the name of a package's game stands for. None if the file has no such thing."""
+    path, _, attribute = name.rpartition(":")
+    return getattr(import_pinned(path), attribute, None) if path else registered("games")[name].load()
+
+
+class _PinnedPackages:
+    """Makes each pinned folder a package of its own, as two agents may both have a helper.py."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not name.startswith(_PACKAGE_PREFIX) or "." in name:
+            return None
+        folder = cache_root() / "files" / name.removeprefix(_PACKAGE_PREFIX)
+        _redirect_imports(folder, name)
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)]
+        return spec
+
+
+# A finder, so that a worker can also unpickle the scenarios and parameters of a user's game.
+sys.meta_path.append(_PinnedPackages())
+
+
+def _redirect_imports(folder: Path, package: str) -> None:
+    """Within the folder, `import helper` is to mean the package's."""
     beside = {path.stem for path in folder.iterdir() if path.is_dir() or path.suffix == ".py"}
 
     def redirect(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> ModuleType:
@@ -38,13 +68,9 @@ def import_apart(file: Path) -> ModuleType:
             vars(module)["__builtins__"] = vars(builtins) | {"__import__": redirect}
             super().exec_module(module)
 
-    if package not in sys.modules:
-        for inner in (folder, *filter(Path.is_dir, folder.rglob("*"))):
-            sys.path_importer_cache[str(inner)] = FileFinder(str(inner), (Loader, [".py"]))
-        sys.modules[package] = module_from_spec(ModuleSpec(package, None, is_package=True))
-        sys.modules[package].__path__ = [str(folder)]
-        sys.meta_path.insert(0, _PlainNames(package, beside - sys.stdlib_module_names))
-    return import_module(f"{package}.{file.stem}")
+    for inner in (folder, *filter(Path.is_dir, folder.rglob("*"))):
+        sys.path_importer_cache[str(inner)] = FileFinder(str(inner), (Loader, [".py"]))
+    sys.meta_path.insert(0, _PlainNames(package, beside - sys.stdlib_module_names))
 
 
 @dataclass
