@@ -17,6 +17,16 @@ from pathlib import Path
 from tiltyard.sweeps import cli
 
 _DUO = "tournament --agent attack-nearest --agent focus-fire"
+_AB = "tournament --agent a --agent b"
+# Games that do no work.
+_IDLE_GAMES = {
+    "idle.py": "def play(match): return match.seed % 2\n"
+    "def with_statistics(match): return {'score': match.seed % 2, 'margin': 3, 'stats': {'rounds': 4, 'hp': [12, 8]}}",
+    "server.py": "import json, sys\nfor line in sys.stdin: print(json.loads(line)['seed'] % 2, flush=True)",
+    "idle-server.yaml": "server: python3 server.py",
+    "command.sh": "echo 1",
+    "idle-command.yaml": "command: sh command.sh {agent0} {agent1} {seed}",
+}
 COMMANDS = [
     "tournament",
     "tournament agents-3.yaml --name small",
@@ -42,6 +52,10 @@ COMMANDS = [
     "balance examples/balance.yaml",
     "learn",
     "list runs",
+    *(f"{_AB} --game idle.py:play --pairs {pairs}" for pairs in (100, 2_000_000)),
+    f"{_AB} --game idle.py:with_statistics --pairs 2000000",
+    f"{_AB} --game idle-server.yaml --pairs 500000",
+    f"{_AB} --game idle-command.yaml --pairs 20000",
 ]
 _LONGEST_TO_REPEAT = 12  # seconds; a longer command gains no more from Python than a short one
 
@@ -60,6 +74,8 @@ def scenario(units: int, size: int, walls: bool) -> str:
 
 def write_inputs() -> None:
     Path("examples").symlink_to(Path(__file__).parents[1] / "examples")
+    for name, text in _IDLE_GAMES.items():
+        Path(name).write_text(text)
     for agents in (3, 100):
         spec = {"agents": [f"attack-move(period={n + 1})" for n in range(agents)], "scenarios": "7v7", "pairs": 100}
         Path(f"agents-{agents}.yaml").write_text(json.dumps(spec))
@@ -94,6 +110,13 @@ def from_python(arguments: list[str]) -> float:
     return time.perf_counter() - start
 
 
+def plain_loop_rate(starts: int = 5000) -> float:
+    start = time.perf_counter()
+    for seed in range(starts):
+        subprocess.run(["sh", "command.sh", "a", "b", str(seed)], capture_output=True, check=True)
+    return starts / (time.perf_counter() - start)
+
+
 def main(word: str = "") -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_inputs()
@@ -107,6 +130,7 @@ def main(word: str = "") -> None:
             again = from_python(command.split()) if seconds < _LONGEST_TO_REPEAT else None
             times = " | ".join(f"{value:.1f} s" if value else "" for value in (work, seconds, again))
             print(f"| `{command}` | {times} | {megabytes:,} MB |", flush=True)
+        print(f"\nA plain loop starts command.sh {plain_loop_rate():,.0f} times a second.")
 
 
 if __name__ == "__main__":

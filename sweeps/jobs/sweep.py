@@ -144,7 +144,7 @@ def _check_measure(measure: str, game: AnyGame, is_solo: bool) -> None:
 
 
 def _with_starts(given: SweepSpec, game: AnyGame) -> tuple[AgentEntry, list[ScenarioEntry]]:
-    """The agent and the scenarios, with a value for each searched parameter that the game does not declare."""
+    """The agent and the scenarios, with a value for each searched parameter that is not declared."""
     agent = given.agent
     scenarios = given.scenarios or [ScenarioEntry(scenario=name) for name in game.default_scenarios]
     for key, dimension in (given.space or {}).items():

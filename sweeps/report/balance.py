@@ -109,7 +109,7 @@ def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: "Axe
         axes.axhline(_EVEN[measure], color="grey", linewidth=0.7, linestyle="--")
     if measure == "score":
         axes.figure.legend(lines, agents, loc="outside upper right", ncols=min(len(agents), 4))
-    axes.set(xlabel=curve.keys[0], ylabel=measure)
+    axes.set(xlabel=curve.keys[0], ylabel=measure, format="{x:.0%}" if measure == "score" else None)
 
 
 def _draw_points(rows: Sequence[Balance], measure: str, axes: "Axes") -> None:
@@ -135,7 +135,7 @@ def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: "A
     )
     scale = CenteredNorm(_EVEN[measure], 0.5 if measure == "score" else None) if measure in _EVEN else None
     mesh = axes.pcolormesh(xs, ys, values, shading="nearest", cmap=colours, norm=scale, alpha=0.85)
-    axes.figure.colorbar(mesh, ax=axes, label=measure)
+    axes.figure.colorbar(mesh, ax=axes, label=measure, format="{x:.0%}" if measure == "score" else None)
     if min(len(xs), len(ys)) > 1 and np.nanmin(scores) < 0.5 < np.nanmax(scores):
         axes.contour(xs, ys, scores, [0.5], colors="black")
     if values.size <= _MOST_LABELLED_CELLS:

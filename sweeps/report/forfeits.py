@@ -34,7 +34,7 @@ def by_agent(forfeits: Counter[tuple[str, str]]) -> dict[str, int]:
 
 def forfeits_table(forfeits: Counter[tuple[str, str]]) -> Table:
     rows = [[cause.agent, cause.last_line, f"{cause.matches:,}"] for cause in _commonest(forfeits)]
-    caption = "A forfeit counts as the heaviest possible loss. The match log's column `reason` has the cause of each."
+    caption = "A forfeit counts as a loss. The match log's column reason has the cause of each."
     return Table("Forfeits", ["agent", "reason", "matches"], rows, caption, text_columns=2)
 
 

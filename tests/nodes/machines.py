@@ -87,7 +87,7 @@ class Machine:
         self.disk, own = root / f"{name}-{Machine.count}", root / "own"
         self.disk.mkdir()
         own.mkdir(exist_ok=True)
-        self._environment = environment | {"HOME": str(own), "RAY_TMPDIR": str(own)}
+        self._environment = environment | {"HOME": str(own), "RAY_TMPDIR": str(own), "NODE": name}
         (self.disk / "hosts").write_text(f"127.0.0.1 localhost\n{self.address} {name}\n")
         (self.disk / "resolv.conf").write_text("nameserver 127.0.0.1\n")
         mounts = {self.disk: own} | {self.disk / file: f"/etc/{file}" for file in ("hosts", "resolv.conf")}

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
 import pytest
 from nodes.machines import tiltyard
-from support import match_log, mlflow_runs
+from support import match_log, mlflow_runs, wait_until
 
 from tiltyard import sweeps
 
@@ -84,3 +85,32 @@ def test_a_run_outlives_its_workers_nodes_mlflow_and_driver(job, cluster, mlflow
     (artifacts,) = mlflow.folder.glob(f"artifacts/*/{resumed.mlflow_run_id}/artifacts")
     assert match_log(artifacts) == match_log(whole.folder)
     assert max(delays) < RESTART_SECONDS
+
+
+def test_a_programs_game_plays_on_nodes_that_lack_its_files_and_outlives_one(cluster, mlflow, naps, home):
+    steady, killed = cluster.add("steady"), cluster.add("killed")
+    game = shutil.copytree(Path(__file__).parent / "bots", "game")
+    spec = {
+        "game": "game/referee.yaml",
+        "agents": ["game/strong.txt", "game/weak.txt"],
+        "pairs": 300,
+        "runtime_env": {"env_vars": {"NAPS": str(naps)}},
+    }
+    Path("spec.yaml").write_text(json.dumps(spec))
+    whole = sweeps.tournament("spec.yaml", name="whole")
+    mlflow.wait()
+    assert not [*killed.disk.glob("files/*/referee.py"), *steady.disk.glob("files/*/referee.py")]
+
+    laptop = tiltyard("tournament", "spec.yaml", "--name", "far", "--address", cluster.url, "--json")
+    laptop.wait_for(lambda: all((naps / node.name).exists() for node in (steady, killed)))
+    shutil.rmtree(game)  # the machines see this disk too
+    killed.kill()
+    laptop.says(f"The work of killed ({killed.address}) has been made up.")
+    naps.rename(naps.with_name("no-naps"))
+    far = json.loads(laptop.finish())
+
+    assert [*steady.disk.glob("files/*/referee.py")]
+    assert match_log(far["folder"]) == match_log(whole.folder)
+    assert far["leaderboard"] == whole.model_dump()["leaderboard"]
+    assert whole.leaderboard[0].agent == "game/strong.txt"
+    wait_until(lambda: not steady.processes("referee.py"))

@@ -21,6 +21,9 @@ _LARGEST = 1e100
 _MOST_TICKS = 2**31 - 1
 _TOO_MANY_PLAYERS = "Tiltyard plays games of one or two players"
 
+# Results get all the columns that this process has seen, so that most parts of a log have the same.
+_seen_columns: dict[str, None] = {}
+
 
 class NonsenseError(Exception):
     """The game has not given a usable answer."""
@@ -62,7 +65,7 @@ def read_answer(given: Any, is_solo: bool) -> Answer:
 
 def as_results(answers: Sequence[Answer]) -> NDArray[np.void]:
     scores, margins, ticks, statistics, reasons = zip(*answers, strict=True) if answers else [()] * 5
-    columns = dict.fromkeys(name for own in statistics for name in own)
+    columns = [*_seen_columns]
     results = np.zeros(
         len(answers), [*((name, RESULT[name]) for name in RESULT.names or ()), *((name, "f8") for name in columns)]
     )
@@ -101,9 +104,6 @@ def _statistics(given: Any) -> dict[str, float]:
     return columns
 
 
-_seen_columns: set[str] = set()
-
-
 @lru_cache(maxsize=4 * MAX_STATISTICS)
 def _columns(name: Any, values: int) -> tuple[str, ...]:
     if values not in (1, 2):
@@ -113,7 +113,7 @@ def _columns(name: Any, values: int) -> tuple[str, ...]:
     columns = (name,) if values == 1 else (f"{name}0", f"{name}1")
     if columns[0] in COLUMNS:
         raise NonsenseError(f"Its statistic {quoted(name)} needs another name, as the match log has such a column.")
-    _seen_columns.update(columns)
+    _seen_columns.update(dict.fromkeys(columns))
     if len(_seen_columns) > MAX_STATISTICS:
         raise NonsenseError(f"It has given more statistics than the limit of {MAX_STATISTICS}.")
     return columns

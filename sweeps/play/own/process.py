@@ -3,6 +3,7 @@
 They are forked from a server that has loaded Tiltyard and none of the users' code, so a new one takes milliseconds.
 """
 
+import fcntl
 import mmap
 import os
 import pickle
@@ -125,7 +126,8 @@ class Supervisor:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._kept: OrderedDict[Hashable, Process] = OrderedDict()
-        self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self.output = tempfile.TemporaryFile()  # noqa: SIM115
+        fcntl.fcntl(self.output, fcntl.F_SETFL, os.O_APPEND)  # so that it can be emptied while it is written to
         with tempfile.TemporaryFile() as file:
             file.truncate(SHARED_BYTES)
             self.shared = mmap.mmap(file.fileno(), SHARED_BYTES)

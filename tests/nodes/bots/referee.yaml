@@ -1,0 +1,2 @@
+server: python3 referee.py
+files: [naps.py]
