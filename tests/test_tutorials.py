@@ -2,10 +2,13 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, match_log
+
+from tiltyard import sweeps
 
 
 def blocks(page, language):
@@ -19,6 +22,38 @@ def test_from_an_empty_file_to_a_tuned_agent(home, tiltyard):
     assert "by less than 10 Elo" in outcomes[1].out
     assert Path("first.html").exists()
     assert "is stronger" in outcomes[-1].out
+
+
+def test_from_a_game_of_ones_own_to_a_balanced_one(home, tiltyard):
+    Path("lanes.py").write_text(source := blocks("tutorial-game.md", "python")[0])
+    assert source == (ROOT / "examples/games/lanes.py").read_text()
+    assert len(source.splitlines()) <= 40
+    Path("fair.yaml").write_text(blocks("tutorial-game.md", "yaml")[0])
+    lines = "".join(blocks("tutorial-game.md", "sh")).splitlines()
+    before, _, compared, swept, after = (tiltyard(*shlex.split(line)[1:], "--json").json for line in lines)
+    assert before["sides"][0]["favours"] == 0
+    assert len(compared["balance"]) == 35
+    assert swept["best"]["params"] == {"scenario.head_start": 7}
+    assert after["sides"][0]["score"]["value"] == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "best"),
+    [
+        ("spiel-league.yaml --pairs 8", "mcts(simulations=100)"),
+        ("--game magent.py:play --pairs 2", "charge"),
+        ("--game referee.yaml --agent bots/greedy.py --agent bots/perfect.py --pairs 3", "bots/perfect.py"),
+    ],
+)
+def test_the_example_games_rank_their_agents(arguments, best, home, tiltyard):
+    shutil.copytree(ROOT / "examples/games", ".", dirs_exist_ok=True)
+    assert tiltyard("tournament", *arguments.split(), "--json").json["leaderboard"][0]["agent"] == best
+
+
+def test_the_example_sweep_of_an_exploration_constant(home):
+    result = sweeps.sweep(ROOT / "examples/games/spiel-sweep.yaml", trials=4, pairs=4, holdout_pairs=8)
+    assert 0.1 <= result.best.params["exploration"] <= 20
+    assert {row["purpose"] for row in match_log(result.folder)} == {"search", "pick", "holdout"}
 
 
 def test_analysing_a_run(home):

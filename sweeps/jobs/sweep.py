@@ -196,8 +196,9 @@ def run(job: Job, inputs: Sweep) -> SweepResult:
         finalists_table(objective, finalists),
         *search_plots(measure, space, trials, optimiser.journal),
     ]
+    agent = Path(objective.player.agent).name
     subtitle = (
-        f"{len(trials):,} trials of {Path(objective.player.agent).name} by {given.sampler}, {result.pruned:,} of them pruned, "
+        f"{len(trials):,} trials of {agent} by {given.sampler}, {result.pruned:,} of them pruned, "
         f"on up to {given.pairs:,} seeds a scenario, from seed {given.seed}. Intervals are 95%."
     )
     metrics = {f"holdout_{key}": value for key, value in result.holdout}

@@ -54,3 +54,12 @@ def test_a_range_over_a_file_gives_a_curve_and_resumes(home, tiltyard):
 def test_a_bad_range_is_refused(scenario, message):
     with pytest.raises(sweeps.InputError, match=message):
         sweeps.compare([scenario])
+
+
+def test_two_ranges_give_a_heat_map_with_statistics(home):
+    result = sweeps.compare(
+        ["7v7(side0.melee.count=[2, 8], side1.ranged.count=1..3)"], agents=["focus-fire"], pairs=20, stats=["alive"]
+    )
+    assert [round(row.score.value) for row in result.balance] == [0, 0, 0, 1, 1, 1]
+    assert result.balance[-1].statistics["alive0"].value > result.balance[-1].statistics["alive1"].value
+    assert "Side 0 by side0.melee.count and side1.ranged.count" in (result.folder / "report.html").read_text()

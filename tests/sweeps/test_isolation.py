@@ -280,3 +280,20 @@ def test_any_field_interrupted_anywhere_ranks_the_same_on_one_and_two_workers(
     keys = {"leaderboard", "pairings", "by_scenario", "notes", "withdrawn"}
     assert broken.model_dump(include=keys) == whole.model_dump(include=keys)
     assert match_log(broken.folder) == match_log(whole.folder)
+
+
+def test_compiled_agents_do_not_share_numbas_dice(tmp_path):
+    (tmp_path / "dice.py").write_text("""
+import numpy as np
+from tiltyard.agents.own import compiled_agent
+
+@compiled_agent("skirmish")
+def seeder(turn):
+    np.random.seed(1)
+
+@compiled_agent("skirmish")
+def quiet(turn):
+    pass
+""")
+    agents = (entrant("skirmish", f"{tmp_path}/dice.py:{name}").player.own for name in ("seeder", "quiet"))
+    assert [own.can_share_process for own in agents] == [False, True]

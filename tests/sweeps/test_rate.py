@@ -4,8 +4,10 @@ import random
 from itertools import permutations
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import pyarrow.parquet as pq
 import pytest
 from support import launched
 
@@ -147,3 +149,16 @@ def test_parquet_text_may_have_unused_categories_and_names_its_nulls():
     assert rate(pyarrow.DictionaryArray.from_arrays([2, 2], ["", "A", "b"])).matches == 2
     with pytest.raises(InputError, match="row 2: agent1: a name is"):
         rate(["b", None])
+
+
+@pytest.mark.parametrize("other", ["more/b.parquet", "b.csv", "b.PARQUET"])
+def test_a_folder_with_files_that_would_be_left_out_is_refused(other, home, tiltyard):
+    for name in ("a.parquet", other):
+        (path := Path("results", name)).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"agent0": ["a"], "agent1": ["b"], "score": [1]}), path)
+    assert "would be left out" in tiltyard("rate", "results").err
+
+
+def test_rows_above_the_header_are_no_title(home, tiltyard):
+    Path("results.csv").write_text("a,b,1\nagent0,agent1,score\na,b,0\n")
+    assert "line 1: this looks like a row" in tiltyard("rate", "results.csv").err
