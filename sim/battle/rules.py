@@ -3,8 +3,7 @@
 from ..bits import count, members
 from ..dice import below, roll
 from ..kernel import Record, inline, int16, kernel, uint32
-from ..match import ARMY_STATISTICS as STATISTICS
-from ..match import count_armies, judge_by_margin
+from ..match import ARMY_STATISTICS, count_armies, judge_by_margin
 from ..match import in_full as shown
 from . import bodies
 from .state import (
@@ -25,20 +24,9 @@ from .state import (
     in_range,
 )
 
-__all__ = [
-    "ORDERS",
-    "SCRATCH",
-    "STATE",
-    "STATISTICS",
-    "WORLD",
-    "advance",
-    "begin",
-    "judge",
-    "legal",
-    "over",
-    "shown",
-    "to_move",
-]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+
+STATISTICS = ARMY_STATISTICS
 
 _EVERY_OTHER_UNIT = 0x5555_5555_5555_5555
 

@@ -2,8 +2,7 @@
 
 from ..bits import has, members
 from ..kernel import Record, inline, kernel
-from ..match import ARMY_STATISTICS as STATISTICS
-from ..match import count_armies, judge_by_margin
+from ..match import ARMY_STATISTICS, count_armies, judge_by_margin
 from ..match import in_full as shown
 from .setup import draw_start
 from .state import (
@@ -21,20 +20,9 @@ from .state import (
     total_strength,
 )
 
-__all__ = [
-    "ORDERS",
-    "SCRATCH",
-    "STATE",
-    "STATISTICS",
-    "WORLD",
-    "advance",
-    "begin",
-    "judge",
-    "legal",
-    "over",
-    "shown",
-    "to_move",
-]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+
+STATISTICS = ARMY_STATISTICS
 
 
 @kernel

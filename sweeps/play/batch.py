@@ -65,7 +65,7 @@ class Batch:
                 while played[index] < len(pairs) and ((left := deadline - time.perf_counter()) > 0 or not rows):
                     with _paced(fixture, pairs[played[index] :], left) as chunk:
                         chunk_seeds = fixture.seeds(chunk)
-                        outcome, printed = _play_pairs(
+                        outcome, printed = play_pairs(
                             self.engine, fixture, chunk_seeds, has_first_pair=chunk.start == 0
                         )
                     seeds.append(chunk_seeds)
@@ -96,15 +96,10 @@ class Batch:
         return played, rows if self.may_share_part and len(results) < _ROWS_WORTH_A_PART else encode(rows), sums
 
 
-def play_pairs(engine: Engine, fixture: Fixture, seeds: NDArray[np.int64]) -> Outcome:
-    """Play each seed from each of the fixture's sides. The results are in the order of the log's rows."""
-    return _play_pairs(engine, fixture, seeds, has_first_pair=False)[0]
-
-
-def _play_pairs(
-    engine: Engine, fixture: Fixture, seeds: NDArray[np.int64], has_first_pair: bool
+def play_pairs(
+    engine: Engine, fixture: Fixture, seeds: NDArray[np.int64], has_first_pair: bool = False
 ) -> tuple[Outcome, list[Output]]:
-    """Also returns what is worth keeping of the game's output."""
+    """Play each seed from each side. Returns the results in the log's order, and the game's output worth keeping."""
     outcomes, series = [engine.play(matchup, seeds) for matchup in fixture.matchups], fixture.series
     reasons, outputs = dict[int, str](), []
     for row, (outcome, labels) in enumerate(zip(outcomes, series.by_side(series.first, series.second), strict=True)):

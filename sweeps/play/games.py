@@ -24,11 +24,11 @@ from .external.declarations import Declarations
 from .external.engine import ExternalEngine
 from .external.game import ExternalGame
 from .external.program import read_program
-from .own.agent import Parameter, compile_or_refuse, describe, loading_limit, parameters_of
+from .own.agent import Parameter, compile_or_refuse, describe, loading_limit, new_process_for, parameters_of
 from .own.conformance import faults_of_rules
 from .own.libraries import Libraries
 from .own.pinning import pin
-from .own.process import LOADING_SECONDS, Context, ProcessError, supervisor
+from .own.process import LOADING_SECONDS, Context, supervisor
 
 AnyGame: TypeAlias = Game | ExternalGame
 
@@ -110,20 +110,14 @@ def _program(path: Path, context: Context, timeout: float | None) -> FoundGame:
 
 def _import_apart(name: str, context: Context, timeout: float) -> tuple[Declarations | Path | None, Libraries]:
     """In a process of its own, since it may hang or crash. None stands for compiled rules."""
-    process = supervisor(context).start()
-    try:
-        described: tuple[Any, Libraries] = process.call(
-            partial(_describe, name), loading_limit(timeout + LOADING_SECONDS)
-        )
+    limit = loading_limit(timeout + LOADING_SECONDS)
+    with new_process_for(name, context) as process:
+        described: tuple[Any, Libraries] = process.call(partial(_describe, name), limit)
         if described[0] is None:
             process.call(partial(_compile, name))
             supervisor(context).keep(name, process)
-            return described
-    except (ProcessError, InputError) as error:
-        process.end()
-        file = name.rpartition("/")[2].partition(":")[0]
-        raise error if isinstance(error, InputError) else InputError(f"{file} cannot be imported:\n{error}") from None
-    process.end()
+        else:
+            process.end()
     return described
 
 

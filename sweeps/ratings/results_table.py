@@ -67,9 +67,9 @@ def rank_results(source: str, files: PinnedFiles, prior: float) -> tuple[Leaderb
             "rename it. If there were none, add the column with zeros."
         )
     agents, scenarios = _Labels("agents"), _Labels("scenarios")
-    seats = table.column("agent0", agents.number, np.int32), table.column("agent1", agents.number, np.int32)
+    by_side = table.column("agent0", agents.number, np.int32), table.column("agent1", agents.number, np.int32)
     is_match_log = all(SPANS_KEY.encode() in content for _, content in files.contents)
-    matches = _counted(table, *seats) if counted else _listed(table, *seats, is_match_log)
+    matches = _counted(table, *by_side) if counted else _listed(table, *by_side, is_match_log)
     scenario = (
         table.column("scenario", scenarios.number, np.int16) if table.has("scenario") else scenarios.number("all")
     )

@@ -19,22 +19,24 @@ def stem_and_sides(column: str, columns: Collection[str]) -> tuple[str, list[int
 def means_by_agent(log: MatchLog, pairs: Mapping[Series, int]) -> dict[str, dict[str, float]]:
     """Over so many pairs of each of these series, leaving out matches that lack the statistic."""
     labels = dict.fromkeys(label for series in pairs for label in (series.first, series.second))
-    numbers, columns = {label: number for number, label in enumerate(labels)}, log.statistics
+    numbers = {label: number for number, label in enumerate(labels)}
+    parts = [part for part in log.parts if any(series in pairs for series, _ in part.spans) and part.statistics]
+    columns = {name for part in parts for name in part.statistics}
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(numbers))))  # sums and counts
-    for part in (part for part in log.parts if part.statistics):
-        # A seating is one row of a span's pairs, so its matches have the same agent on side 0.
+    for part in parts:
+        # A matchup is one row of a span's pairs, so its matches have the same agent on side 0.
         span_of_row, pair_of_row, row_in_pair = lay_out(part.spans)
         two = np.array([[numbers.get(label, 0) for label in series[2:4]] for series, _ in part.spans])
-        agents = np.stack([two.ravel(), two[:, ::-1].ravel()])  # [side, seating]
-        seating = 2 * span_of_row + row_in_pair
+        agents = np.stack([two.ravel(), two[:, ::-1].ravel()])  # [side, matchup]
+        matchup = 2 * span_of_row + row_in_pair
         is_wanted = pair_of_row < np.array([pairs.get(series, 0) for series, _ in part.spans])[span_of_row]
-        for column, values in part.columns(*part.statistics).items() if is_wanted.any() else ():
+        for column, values in part.columns(*part.statistics).items():
             rows = slice(None) if (counts := is_wanted & ~np.isnan(values)).all() else counts
             stem, sides = stem_and_sides(column, columns)
             for total, weights in zip(totals[stem], (values[rows], None), strict=True):
-                by_seating = np.bincount(seating[rows], weights, agents.shape[1])
+                by_matchup = np.bincount(matchup[rows], weights, agents.shape[1])
                 for side in sides:
-                    np.add.at(total, agents[side], by_seating)
+                    np.add.at(total, agents[side], by_matchup)
     return {
         label: {
             stem: float(f"{sums[number] / counts[number]:.6g}")

@@ -140,9 +140,9 @@ def encode(rows: Rows) -> Encoded:
     reason_of_row = np.zeros(len(results), np.int32)
     reason_of_row[list(reasons)] = np.arange(len(reasons)) + 1
     span_of_row, pair_of_row, row_in_pair = lay_out(spans)
-    seatings = [series.by_side(series.first, series.second) for series, _ in spans]
-    agents0, agents1 = zip(*chain(*seatings), strict=True)
-    seating_of_row = np.cumsum([0, *map(len, seatings)])[span_of_row] + row_in_pair
+    matchups = [series.by_side(series.first, series.second) for series, _ in spans]
+    agents0, agents1 = zip(*chain(*matchups), strict=True)
+    matchup_of_row = np.cumsum([0, *map(len, matchups)])[span_of_row] + row_in_pair
     statistics = [name for name in results.dtype.names or () if name not in COLUMNS]
     forfeited = results["ended"] == FORFEIT if reasons else None
     table = pa.table(
@@ -151,8 +151,8 @@ def encode(rows: Rows) -> Encoded:
             "scenario": _text([series.scenario for series, _ in spans], span_of_row),
             "pair": pair_of_row,
             "seed": rows.seeds[np.cumsum(row_in_pair == 0) - 1],
-            "agent0": _text(agents0, seating_of_row),
-            "agent1": _text(agents1, seating_of_row),
+            "agent0": _text(agents0, matchup_of_row),
+            "agent1": _text(agents1, matchup_of_row),
             **{
                 name: pa.array(np.ascontiguousarray(results[name]), from_pandas=True)
                 for name in ("score", "margin", "ticks")

@@ -86,7 +86,7 @@ def measure_pace(fixture):
     """Pairs a CPU-second, and some results."""
     for pairs in (2**power for power in itertools.count()):
         start = time.process_time()
-        results, _ = play_pairs(CompiledEngine(10), fixture, fixture.seeds(range(pairs)))
+        results = play_pairs(CompiledEngine(10), fixture, fixture.seeds(range(pairs)))[0].results
         if (seconds := time.process_time() - start) > 0.3 and pairs > 1:
             return pairs / seconds, results
     raise AssertionError

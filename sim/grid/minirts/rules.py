@@ -2,8 +2,7 @@
 
 from ...bits import count, has, members
 from ...kernel import Record, inline, kernel
-from ...match import ARMY_STATISTICS as STATISTICS
-from ...match import ELIMINATION, TIME, count_armies
+from ...match import ARMY_STATISTICS, ELIMINATION, TIME, count_armies
 from .. import cycle
 from ..setup import deploy
 from ..state import MAX_UNITS, NEVER, situation_value
@@ -11,20 +10,9 @@ from .fog import sees, shown
 from .state import ATTACK, ATTACK_MOVE, CARRY_ON, DEFEND, MOVE, NOBODY, ORDERS, SCRATCH, STATE, WORLD
 from .units import choose_actions, note_arrivals, take_orders
 
-__all__ = [
-    "ORDERS",
-    "SCRATCH",
-    "STATE",
-    "STATISTICS",
-    "WORLD",
-    "advance",
-    "begin",
-    "judge",
-    "legal",
-    "over",
-    "shown",
-    "to_move",
-]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+
+STATISTICS = ARMY_STATISTICS
 
 
 @kernel

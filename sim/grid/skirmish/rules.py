@@ -1,27 +1,15 @@
 """How a skirmish begins and ends. What happens in between is the grid engine's."""
 
 from ...kernel import Record, inline, kernel
-from ...match import ARMY_STATISTICS as STATISTICS
-from ...match import ELIMINATION, TIME, count_armies
+from ...match import ARMY_STATISTICS, ELIMINATION, TIME, count_armies
 from ...match import in_full as shown
 from ..cycle import advance, clear, legal
 from ..setup import deploy, draw_world
 from ..state import ORDERS, SCRATCH, STATE, WORLD, situation_value
 
-__all__ = [
-    "ORDERS",
-    "SCRATCH",
-    "STATE",
-    "STATISTICS",
-    "WORLD",
-    "advance",
-    "begin",
-    "judge",
-    "legal",
-    "over",
-    "shown",
-    "to_move",
-]
+__all__ = ["ORDERS", "SCRATCH", "STATE", "WORLD", "advance", "begin", "judge", "legal", "over", "shown", "to_move"]
+
+STATISTICS = ARMY_STATISTICS
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import takewhile
@@ -129,19 +130,26 @@ def describe(
     name: str, context: Context, timeout: float, game: str | None = None, must_compile: bool = True
 ) -> OwnAgent:
     """Import an agent as it is now, in a new process. Raises InputError if it does not import or compile."""
-    process = supervisor(context).start()
-    try:
+    with new_process_for(name, context) as process:
         own: OwnAgent = process.call(partial(_describe, name, context, game), loading_limit(timeout + LOADING_SECONDS))
         if must_compile:
             process.call(partial(_compile, own))
             supervisor(context).keep(_key([own], 0), process)
         else:
             process.end()
+    return own
+
+
+@contextmanager
+def new_process_for(name: str, context: Context) -> Iterator[Process]:
+    """For the first import of a user's agent or game. A failure ends the process, and becomes an InputError."""
+    process = supervisor(context).start()
+    try:
+        yield process
     except (ProcessError, InputError) as error:
         process.end()
         file = name.rpartition("/")[2].partition(":")[0]
         raise error if isinstance(error, InputError) else InputError(f"{file} cannot be imported:\n{error}") from None
-    return own
 
 
 def process_of(agents: Sequence[OwnAgent], instance: int = 0) -> Process:

@@ -36,7 +36,7 @@ def play_examples(job: Job, seeds: int, seed: int) -> Findings:
         Fixture(named_scenario(GAME, scenario), entrant(GAME.name, agent), opponent, seed, PURPOSE, swap_sides=False)
         for scenario, agent in product(_SCENARIOS, _AGENTS)
     ]
-    recordings = list(job.run_all("Filming", {one.series: partial(_record, one, seeds) for one in fixtures}).values())
+    recordings = list(job.run_all("Recording", {one.series: partial(_record, one, seeds) for one in fixtures}).values())
     rows: list[list[Cell | str]] = []
     figures = []
     for recording in recordings:
