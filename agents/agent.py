@@ -25,12 +25,16 @@ GAMES = [
 ]
 
 
-@cache
 def load_game(name: str) -> Game:
     """A built-in game, or a user's compiled rules under the name that a run's spec gives them."""
     if name in GAMES:
         game: Game = import_module(f".{name}", __package__).GAME
         return game
+    return _load_own_game(name)
+
+
+@cache
+def _load_own_game(name: str) -> Game:
     if not (name.startswith("files/") or name in registered("games").names):
         raise InputError(unknown("game", name, [*GAMES, *sorted(registered("games").names)]))
     with redirect_stdout(sys.stderr):  # standard output may be JSON

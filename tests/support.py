@@ -17,8 +17,8 @@ from tiltyard.sweeps.tracking.client import open_client
 ROOT = Path(__file__).parents[1]
 
 
-def match_log(folder):
-    table = pq.read_table(Path(folder) / "matches")
+def match_log(folder, columns=None):
+    table = pq.read_table(Path(folder) / "matches", columns=columns)
     return table.sort_by(
         [(key, "ascending") for key in ("purpose", "scenario", "pair", "agent0", "agent1")]
     ).to_pylist()

@@ -19,7 +19,7 @@ JOBS = [getattr(sweeps, name) for name in [*sweeps.__all__, "list"] if name.islo
 )
 def test_the_docstring_names_every_argument_and_its_example_runs(function, home):
     text = inspect.getdoc(function)
-    assert [name for name in inspect.signature(function).parameters if f"\n    {name}: " not in text] == []
+    assert [name for name in inspect.signature(function).parameters if f" {name}: " not in text.replace("*", "")] == []
     example = doctest.DocTestParser().get_doctest(text, {function.__name__: function, "Path": Path}, "", "", 0)
     outcome = doctest.DocTestRunner().run(example)
     assert outcome.attempted > 0 == outcome.failed

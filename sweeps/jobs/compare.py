@@ -140,6 +140,9 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
     if not rows:
         raise AgentError("every match was forfeited, so nothing is measured. Try `tiltyard check`.")
     notes = [f"Every seed gave the same match for {'; '.join(alike[:5])}."] if alike else []
+    changes = [(row.score_change, row.margin_change) for row in rows.values() if row.score_change]
+    if changes and not any(change and change.value for both in changes for change in both):
+        notes.append("No scenario changed the score or the margin. Check that the game uses the values that differ.")
     if log.forfeits():
         notes.append("Forfeited matches are left out.")
     if unmeasured:

@@ -193,6 +193,8 @@ def _summary(result: DuelResult, spec: DuelSpec, counts: list[int], first: str, 
         "{:.2f} (stops at {:.2f} or {:.2f})".format(result.llr, *result.llr_bounds),
     ]
     caption = "The 95% interval takes no account of the stopping, which tends to overstate a lead."
+    if counts != result.pentanomial:
+        caption += " The pairs' points are rounded here, but not in the test."
     return [
         Table("Duel", ["verdict", "pairs", "Elo", "pairs by points, 0 to 2", "LLR"], [row], caption),
         Text(sentence),

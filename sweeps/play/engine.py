@@ -50,10 +50,10 @@ class EngineError(GameError):
         self.folder: Path | None = None
 
     @classmethod
-    def of(cls, matchup: Matchup, seed: int, reason: str) -> Self:
+    def of(cls, matchup: Matchup, seed: int, timeout: float, reason: str) -> Self:
         agents = [str(player) for player in matchup.players[: 1 if matchup.is_solo else 2]]
         options = ["--game", matchup.scenario.game, "--scenario", matchup.scenario.written, "--seed", str(seed)]
-        return cls(reason, ["tiltyard", "match", *options, "--", *agents])
+        return cls(reason, ["tiltyard", "match", *options, "--timeout", f"{timeout:g}", "--", *agents])
 
     def __str__(self) -> str:
         folder = self.folder or cache_root()

@@ -109,7 +109,8 @@ def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: "Axe
         axes.axhline(_EVEN[measure], color="grey", linewidth=0.7, linestyle="--")
     if measure == "score":
         axes.figure.legend(lines, agents, loc="outside upper right", ncols=min(len(agents), 4))
-    axes.set(xlabel=curve.keys[0], ylabel=measure, format="{x:.0%}" if measure == "score" else None)
+        axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set(xlabel=curve.keys[0], ylabel=measure)
 
 
 def _draw_points(rows: Sequence[Balance], measure: str, axes: "Axes") -> None:

@@ -47,11 +47,11 @@ def test_a_range_over_a_file_gives_a_curve_and_resumes(home, tiltyard):
     ("scenario", "message"),
     [
         ("7v7(ranged.hp=9..3)", "rising values"),
-        ("7v7(ranged.hp=1..900:1)", "at most 100"),
-        ("7v7(ranged.hp=1..3, melee.hp=[1, 2])", "only one"),
+        ("7v7(ranged.hp=1..1025:1)", "at most 1,024"),
+        ("7v7(ranged.hp=1..3, melee.hp=[1, 2], melee.damage=[1, 2])", "at most two"),
     ],
 )
-def test_a_bad_range_is_refused(scenario, message):
+def test_a_bad_range_is_refused(home, scenario, message):
     with pytest.raises(sweeps.InputError, match=message):
         sweeps.compare([scenario])
 

@@ -39,8 +39,8 @@ def unruly(name):
 def play(first, second="attack-nearest", seeds=SEEDS, engine=None):
     players = tuple(entrant("skirmish", name).player for name in (first, second))
     matchup = Matchup(named_scenario(load_game("skirmish"), "7v7"), players)
-    results, reasons = (engine or CompiledEngine(60)).play(matchup, seeds)
-    return results.tolist(), reasons
+    outcome = (engine or CompiledEngine(60)).play(matchup, seeds)
+    return outcome.results.tolist(), outcome.reasons
 
 
 @pytest.fixture

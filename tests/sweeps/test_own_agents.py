@@ -28,7 +28,7 @@ def matchup(first, second="attack-nearest", scenario="7v7", game="skirmish"):
 
 
 def play(first, second="attack-nearest", timeout=60, **where):
-    return CompiledEngine(timeout).play(matchup(first, second, **where), SEEDS)
+    return CompiledEngine(timeout).play(matchup(first, second, **where), SEEDS)[:2]
 
 
 @pytest.mark.parametrize("name", ["nearest", "nearest_in_python", "vandal"])
@@ -203,7 +203,7 @@ def test_a_package_can_register_an_agent(tmp_path):
         ("def bot(:\n", "bot.py:bot", "bot.py, line 1"),
         ("import not_installed\n", "bot.py:bot", "No module named 'not_installed'"),
         ("def bot(turn): pass\n", "bot.py:bot", "Mark a function with"),
-        ("FILES = ['../secret']\n", "bot.py:bot", "within the agent's folder"),
+        ("FILES = ['../secret']\n", "bot.py:bot", "within this file's folder"),
         ("FILES = ['**.pt']\n", "bot.py:bot", "line 1: FILES"),
         (
             "@python_agent('skirmish', type('P', (Parameters,), {'__annotations__': {'a': list}}))\ndef bot(t): pass",

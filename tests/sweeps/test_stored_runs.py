@@ -14,7 +14,9 @@ from support import ROOT, match_log, mlflow_runs
 from tiltyard import sweeps
 from tiltyard.agents import skirmish
 from tiltyard.sweeps.jobs import job as job_module
+from tiltyard.sweeps.store import parts as parts_module
 
+COLUMNS = [*parts_module.COLUMNS]  # format 1 has no statistics
 JOBS = ["tournament", "duel", "compare", "sweep", "rate", "plan", "balance", "learn", "train"]
 SMALL = {"agents": ["random", "attack-nearest", "focus-fire"], "scenarios": ["3v2"], "pairs": 30}
 SWEEP = {"agent": "attack-move", "opponents": ["random"], "scenarios": ["3v2"], "trials": 6, "holdout_pairs": 4}
@@ -62,7 +64,7 @@ def test_a_run_of_format_1_is_replayed_rated_and_extended(old_home):
     assert "bot.py:hunter" in sweeps.replay("tournament", agent0="bot.py:hunter", scenario="bridge.yaml").match
     assert_holds(sweeps.rate(folder).model_dump(mode="json")["leaderboard"], stored_result(folder)["leaderboard"])
     extended = sweeps.tournament(folder / "spec.yaml", name="tournament", pairs=5)
-    assert match_log(folder) == match_log(sweeps.tournament(folder / "spec.yaml").folder)
+    assert match_log(folder, COLUMNS) == match_log(sweeps.tournament(folder / "spec.yaml").folder, COLUMNS)
     assert extended.matches == 60
 
 
@@ -76,7 +78,7 @@ def test_the_unplayed_forfeits_of_format_1_are_no_evidence(old_home):
     unplayed = [row for row in match_log(folder) if (row["reason"] or "").startswith("Not played")]
     assert sweeps.rate(folder).matches == 24 - len(unplayed) < 24
     forfeits = sweeps.resume("forfeits").leaderboard[1].forfeits
-    assert match_log(folder) == match_log(sweeps.tournament(folder / "spec.yaml").folder)
+    assert match_log(folder, COLUMNS) == match_log(sweeps.tournament(folder / "spec.yaml").folder, COLUMNS)
     assert 0 < forfeits < 15
     assert [*folder.glob("matches/.set-aside-*")]
 

@@ -53,7 +53,7 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     (pinned,) = league.folder.glob("files/*/*")
     assert pinned.read_bytes() == Path("mine.npz").read_bytes()
     shutil.copy(ROOT / "agents/skirmish/models/paper.npz", "mine.npz")
-    with pytest.raises(sweeps.InputError, match="the file differs from the run's copy"):
+    with pytest.raises(sweeps.InputError, match="differs from the run's copy"):
         sweeps.tournament(agents=agents, scenarios=["3v2"], pairs=1, name="league")
     assert sweeps.replay("league").page.exists()
     with pytest.raises(sweeps.InputError, match="MLflow cannot supply models:/skirmish-relational/2"):

@@ -159,7 +159,10 @@ class _Running:
                 words, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
             )
         except (OSError, ValueError) as error:
-            raise NonsenseError(f"{self.name} cannot be started: {getattr(error, 'strerror', error)}.") from None
+            cause = getattr(error, "strerror", error)
+            if isinstance(error, FileNotFoundError) and Path(words[0]).is_file():
+                cause = "its #! line names no program of this machine, or ends as lines do on Windows"
+            raise NonsenseError(f"{self.name} cannot be started: {cause}.") from None
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
         self._readable = select.poll()

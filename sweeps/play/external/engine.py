@@ -69,7 +69,7 @@ class ExternalEngine:
                 if process := supervisor(self.context).kept(self.game.name):
                     process.end()
                 if failures[failed] == TRIES or played.is_final:
-                    raise EngineError.of(matchup, int(seeds[failed]), played.failure)
+                    raise EngineError.of(matchup, int(seeds[failed]), self.timeout, played.failure)
                 restarts.append(f"On seed {seeds[failed]}: {played.failure}")
                 # The match that failed comes first and alone, so that nothing else can be the cause.
                 pieces = [indices[stop : stop + 1], indices[:start], indices[stop + 1 :]]

@@ -145,7 +145,7 @@ class Referee:
             attempt = self._attempt(matchup, work, 0)
         if attempt.incident and attempt.incident.side == NOBODY:
             if attempt.host.has_own_rules:
-                raise EngineError.of(matchup, seed, str(attempt.incident.error))
+                raise EngineError.of(matchup, seed, self._timeout, str(attempt.incident.error))
             raise ClusterError(f"the process that plays users' agents keeps failing. {attempt.incident.error}")
         return attempt
 

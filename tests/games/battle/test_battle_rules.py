@@ -47,7 +47,7 @@ def test_two_marines_can_kill_each_other_in_one_tick():
         fire(field.orders[side], 0, 0)
     field.advance()
     assert rules.over(field.state, field.world)
-    assert field.result().tolist() == (0.5, 0, 1, ELIMINATION)
+    assert field.result().tolist()[:4] == (0.5, 0, 1, ELIMINATION)
 
 
 def test_at_the_time_limit_more_survivors_win_whatever_their_health():
@@ -55,7 +55,7 @@ def test_at_the_time_limit_more_survivors_win_whatever_their_health():
     field.state.hp[1, :2] = 1
     field.advance()
     assert rules.over(field.state, field.world)
-    assert field.result().tolist() == (0, -1, 1, TIME)
+    assert field.result().tolist()[:6] == (0, -1, 1, TIME, 1, 2)
 
 
 def test_steps_are_cut_to_top_speed_and_to_the_field():

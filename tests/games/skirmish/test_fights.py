@@ -24,12 +24,12 @@ def test_steps_take_16_cycles_and_blows_26_and_land_at_once():
     # Steps at 0, 16 and 32; blows at 48, 74 and 100. The defender strikes from cycle 33: at 33, 59 and 85.
     kinds = {"units": {"melee": ONE_POINT}, "side1": {"melee": {"hp": 3}}}
     (result,) = results("M...m", "attack-nearest", "stand-ground", **kinds)
-    assert result.tolist() == (1, 57 / 60, 100, ELIMINATION)
+    assert result.tolist() == (1, 57 / 60, 100, ELIMINATION, 1, 0, 57, 0)
 
 
 def test_an_archer_shoots_every_66_cycles_over_rocks():
     kinds = {"units": {"ranged": ONE_POINT}, "side1": {"melee": {"hp": 3}}}
-    assert results("R###m", "stand-ground", "attack-nearest", **kinds)[0].tolist() == (1, 1, 132, ELIMINATION)
+    assert results("R###m", "stand-ground", "attack-nearest", **kinds)[0].tolist()[:4] == (1, 1, 132, ELIMINATION)
 
 
 def test_a_knight_steps_in_12_cycles():
@@ -38,13 +38,13 @@ def test_a_knight_steps_in_12_cycles():
 
 def test_blows_of_one_cycle_land_together():
     (result,) = results("Mm", "attack-nearest", "attack-nearest", units={"melee": ONE_POINT | {"hp": 2}})
-    assert result.tolist() == (0.5, 0, 26, ELIMINATION)
+    assert result.tolist() == (0.5, 0, 26, ELIMINATION, 0, 0, 0, 0)
 
 
 def test_the_time_limit_draws_and_keeps_the_margin():
     # Blows at 0, 26, 52 and 78: two units with 116 of 120 points, against one with 56 of 60.
     (result,) = results("Mm.......M", "stand-ground", "stand-ground", units={"melee": ONE_POINT}, time_limit=100)
-    assert result.tolist() == (0.5, pytest.approx(2 * 116 / 120 - 56 / 60), 100, TIME)
+    assert result.tolist() == (0.5, pytest.approx(2 * 116 / 120 - 56 / 60), 100, TIME, 2, 1, 116, 56)
 
 
 @pytest.mark.parametrize(
