@@ -21,6 +21,8 @@ _AB = "tournament --agent a --agent b"
 # Games that do no work.
 _IDLE_GAMES = {
     "idle.py": "def play(match): return match.seed % 2\n"
+    "def near(match): return int(sum(abs(a.params.get('x0', .5) - .3) * s for a, s in zip(match.agents, (-1, 1))) "
+    "+ match.seed / 2**31 > .5)\n"
     "def with_statistics(match): return {'score': match.seed % 2, 'margin': 3, 'stats': {'rounds': 4, 'hp': [12, 8]}}",
     "server.py": "import json, sys\nfor line in sys.stdin: print(json.loads(line)['seed'] % 2, flush=True)",
     "idle-server.yaml": "server: python3 server.py",
@@ -43,6 +45,7 @@ COMMANDS = [
     "sweep examples/trivial-sweep.yaml --trials 50",
     "sweep examples/trivial-sweep.yaml",
     "sweep examples/trivial-sweep.yaml --trials 3000",
+    *(f"sweep ten.yaml --matches {matches}" for matches in (1000, 10_000, 1_000_000)),
     "duel examples/bot.py:hunter attack-nearest",
     "check examples/bot.py:hunter",
     "compare 7v7 --pairs 100",
@@ -76,6 +79,8 @@ def write_inputs() -> None:
     Path("examples").symlink_to(Path(__file__).parents[1] / "examples")
     for name, text in _IDLE_GAMES.items():
         Path(name).write_text(text)
+    space = {f"x{index}": {"low": 0, "high": 1} for index in range(10)}
+    Path("ten.yaml").write_text(json.dumps({"game": "idle.py:near", "agent": "a", "opponents": "b", "space": space}))
     for agents in (3, 100):
         spec = {"agents": [f"attack-move(period={n + 1})" for n in range(agents)], "scenarios": "7v7", "pairs": 100}
         Path(f"agents-{agents}.yaml").write_text(json.dumps(spec))

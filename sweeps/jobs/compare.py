@@ -127,9 +127,9 @@ def _measure(schedule: Schedule, grid: Sequence[Sequence[Fixture]], seeds: int) 
         baseline = None  # the agent's first scenario
         for fixture in fixtures:
             place = f"{fixture.first.label} on {fixture.scenario.label}"
-            samples = np.array([log.for_first(fixture.series, name, seeds) for name in ("score", "margin")])
-            samples[:, log.forfeited(fixture.series, seeds)] = np.nan
-            if repeated := log.repeats(fixture.series, seeds):
+            samples = np.array([log.for_first(fixture.series, name, range(seeds)) for name in ("score", "margin")])
+            samples[:, log.forfeited(fixture.series, range(seeds))] = np.nan
+            if repeated := log.repeats(fixture.series, range(seeds)):
                 alike.append(place)
             if np.isnan(samples).all():
                 unmeasured.append(place)
@@ -166,7 +166,7 @@ def _balance(fixture: Fixture, samples: Floats, baseline: Floats | None, repeate
 
 
 def _statistics(log: MatchLog, fixture: Fixture, names: Sequence[str], seeds: int) -> dict[str, Estimate]:
-    values = {name: _known(log.statistic(fixture.series, name, seeds)) for name in ("ticks", *names)}
+    values = {name: _known(log.statistic(fixture.series, name, range(seeds))) for name in ("ticks", *names)}
     return {name: mean_of(own) for name, own in values.items() if (own.any() if name == "ticks" else own.size)}
 
 

@@ -135,7 +135,9 @@ def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest)
                 schedule.add(fixture, range(ahead[-1]))
             for _ in schedule.play():
                 show(ahead[-1] * len(fixtures) - schedule.matches_left // 2)
-            scores = np.array([schedule.log.for_first(fixture.series, "score", ahead[-1]) for fixture in fixtures])
+            scores = np.array(
+                [schedule.log.for_first(fixture.series, "score", range(ahead[-1])) for fixture in fixtures]
+            )
             if any(test.look(scores[:, :look]) for look in ahead):
                 return
 
@@ -168,7 +170,7 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
 
 def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> tuple[Estimate, list[Note]]:
     elo, pairs, notes = pentanomial_elo(counts), sum(counts), []
-    if all(schedule.log.repeats(fixture.series, pairs // len(fixtures)) for fixture in fixtures):
+    if all(schedule.log.repeats(fixture.series, range(pairs // len(fixtures))) for fixture in fixtures):
         once = pentanomial_elo([count * len(fixtures) // pairs for count in counts])
         elo = Estimate(elo.value, min(once.low or 0, elo.low or 0), max(once.high or 0, elo.high or 0))
         notes.append(Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario."))

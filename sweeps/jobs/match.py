@@ -66,5 +66,9 @@ def _play(reader: SpecReader, given: OneMatchSpec) -> MatchResult:
     values = {name: value for name, value in named if not math.isnan(value)}
     stats = {name: value for name, value in values.items() if name not in (RESULT.names or ())}
     return MatchResult(
-        score=values["score"], margin=values.get("margin"), ticks=values["ticks"] or None, stats=stats, output=outcome.output
+        score=values["score"],
+        margin=values.get("margin"),
+        ticks=values["ticks"] or None,
+        stats=stats,
+        output=outcome.output,
     )

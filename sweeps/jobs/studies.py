@@ -59,7 +59,7 @@ def play_fixtures(
     for fixture in fixtures.values():
         job.schedule.add(fixture, range(pairs))
     job.schedule.play_all(title)
-    return {key: job.schedule.log.for_first(fixture.series, column, pairs) for key, fixture in fixtures.items()}
+    return {key: job.schedule.log.for_first(fixture.series, column, range(pairs)) for key, fixture in fixtures.items()}
 
 
 def verdict(room: Estimate) -> Literal["holds", "fails", "undecided"]:

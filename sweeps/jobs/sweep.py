@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,21 +11,23 @@ from ...sim.errors import InputError, unknown
 from ...sim.notation import format_call, parse_call
 from ..play.fixture import Entrant
 from ..play.games import AnyGame
-from ..play.progress import progress_bar
+from ..report.effects import effects_plot, effects_table
 from ..report.exports import from_csv, to_csv
 from ..report.search import finalists_table, holdout_details, holdout_summary, search_plots
 from ..report.standings import means_tables
-from ..search.holdout import Finalist, Holdout, hold_out, pick
+from ..search.effects import Effect, effects_at
+from ..search.holdout import Holdout, hold_out
 from ..search.objective import SCENARIO_PREFIX, Aim, Objective, value_name
-from ..search.optimiser import Optimiser
 from ..search.space import Space, build_space
-from ..search.trials import Search, Trial
+from ..search.stages import Found, find_best
+from ..search.trials import Trial
 from ..specs.entries import AgentEntry, ScenarioEntry
-from ..specs.jobs import MAX_TRIALS, SweepSpec
+from ..specs.jobs import MAX_SEARCH_MATCHES, MAX_TRIALS, SweepSpec
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
 from ..store.changes import only_growing
 from ..store.files import to_yaml
+from ..store.layout import Span
 from ..store.means import means_by_agent, stem_and_sides
 from ..tracking.tracker import Entry
 from .job import Job, JobResult
@@ -44,7 +47,7 @@ class Sweep(NamedTuple):
 class Best(BaseModel):
     agent: str  # usable as written
     params: dict[str, Any]
-    trial: int
+    trial: int | None  # None for the sampler auto, whose choice need not have been a trial
     scenarios: list[str]
 
 
@@ -56,14 +59,25 @@ class HoldoutResult(BaseModel):
     gain_high: float | None
 
 
+class EffectResult(BaseModel):
+    """What a parameter's best value gains over its worst, while the others are as chosen."""
+
+    effect: float
+    low: float
+    high: float
+    alike: list[Any]  # what is not shown to be worse than the chosen value: the ends of a range, or choices
+
+
 class SweepResult(JobResult):
     objective: str
+    matches: int | None = None  # before the holdout. A result of format 1 lacks it
     trials: int
     pruned: int
     search_seconds: float  # from the first batch sent to the last trial told
     busy: float | None  # the share of this call's search in which the workers had a batch to play
     best: Best
     holdout: HoldoutResult
+    effects: dict[str, EffectResult] = {}
     statistics: dict[str, dict[str, float]] = {}  # the holdout's means, for `best` and `default`
 
     def stored_children(self) -> tuple[list[Entry], str]:
@@ -86,9 +100,9 @@ def sweep(spec: SpecSource = None, **options: Any) -> SweepResult:
         InputError: The input is wrong. Nothing has been played or written.
 
     Example:
-        >>> result = sweep(agent="attack-move", opponents=["random"], scenarios=["3v2"], trials=4, pairs=4)
-        >>> result.trials, [*result.best.params]
-        (4, ['period'])
+        >>> result = sweep(agent="attack-move", opponents=["random"], scenarios=["3v2"], matches=40)
+        >>> result.matches, [*result.best.params]
+        (40, ['period'])
     """
     return launch(JOB, spec, options)
 
@@ -100,10 +114,7 @@ def resolve(reader: SpecReader, given: SweepSpec) -> tuple[dict[str, Any], Sweep
         if len({one.label for one in objective.candidate("", space.start).scenarios}) < len(objective.scenarios):
             raise InputError("with the searched values, two of the scenarios become the same.")
         most = min(len(space.grid(given.seed)) + 1, MAX_TRIALS) if given.sampler == "grid" else None
-    sizes = {
-        "trials": min(given.trials or most or _USUAL_TRIALS, most or MAX_TRIALS),
-        "pick_pairs": given.pick_pairs or max(given.holdout_pairs // 4, 1),
-    }
+    sizes = _sizes(reader, given, objective, most)
     spec = reader.resolved(
         agent=Entrant("agent", objective.player),
         opponents=objective.opponents,
@@ -113,6 +124,27 @@ def resolve(reader: SpecReader, given: SweepSpec) -> tuple[dict[str, Any], Sweep
         **sizes,
     )
     return spec, Sweep(given.model_copy(update=sizes), objective, space)
+
+
+def _sizes(reader: SpecReader, given: SweepSpec, objective: Objective, grid_points: int | None) -> dict[str, Any]:
+    """The sampler, and how much each stage before the holdout plays."""
+    sampler, per_seed = given.sampler or ("tpe" if given.trials else "auto"), objective.matches_per_seed
+    pick_pairs, trials = given.pick_pairs or max(given.holdout_pairs // 4, 1), given.trials
+    if sampler == "auto":
+        if trials:
+            raise reader.error("the sampler auto chooses its own number of trials. Give `matches`.", "trials")
+        if (matches := given.matches or min(_USUAL_TRIALS * given.pairs * per_seed, MAX_SEARCH_MATCHES)) < per_seed:
+            raise reader.error(f"one seed against every opponent on every scenario takes {per_seed}.", "matches")
+        return {"sampler": sampler, "matches": matches}
+    if given.matches:
+        seeds = given.matches // per_seed
+        pick_pairs = given.pick_pairs or max(min(pick_pairs, seeds // (4 * given.finalists)), 1)
+        if (room := (seeds - pick_pairs * given.finalists) // given.pairs) < 1:
+            least = (given.pairs + pick_pairs * given.finalists) * per_seed
+            raise reader.error(f"one trial and the finalists take {least:,}.", "matches")
+        trials = min(trials or room, room)
+    trials = min(trials or grid_points or _USUAL_TRIALS, grid_points or MAX_TRIALS)
+    return {"sampler": sampler, "trials": trials, "pick_pairs": pick_pairs}
 
 
 def _objective(reader: SpecReader, given: SweepSpec, game: AnyGame) -> Objective:
@@ -166,60 +198,66 @@ def _with_starts(given: SweepSpec, game: AnyGame) -> tuple[AgentEntry, list[Scen
 
 
 def run(job: Job, inputs: Sweep) -> SweepResult:
-    given, objective, space = inputs
-    assert given.pick_pairs
-    schedule, measure = job.schedule, value_name(objective.measure)
-    optimiser = Optimiser(space, given.sampler, given.seed, job.run.folder / "journal.log")
-    trials = _search(job, given, objective, optimiser)
-    seconds, busy = (
-        schedule.play_seconds,
-        schedule.worker_seconds / schedule.pool_seconds if schedule.pool_seconds else None,
-    )
-    finalists = pick(schedule, objective, trials, given.finalists, given.pick_pairs)
-    holdout = hold_out(schedule, objective, finalists[0].candidate, given.holdout_pairs)
-    best = _save_best(job, objective, finalists[0])
-    job.run.write(_TRIALS_FILE, to_csv([_row(measure, trial) for trial in trials]))
+    given, objective, _ = inputs
+    schedule, measure, pairs = job.schedule, value_name(objective.measure), range(given.holdout_pairs)
+    found = _search(job, inputs)
+    holdout = hold_out(schedule, objective, found.candidate, pairs)
+    effects = effects_at(found.model, found.params)
+    best, rows = _save_best(job, objective, found), [_row(measure, trial) for trial in found.trials]
+    job.run.write(_TRIALS_FILE, to_csv(rows))
     result = SweepResult(
         objective=objective.measure,
-        statistics=_holdout_means(job, objective, holdout, given.holdout_pairs),
-        trials=len(trials),
-        pruned=sum(trial.state == TrialState.PRUNED for trial in trials),
-        search_seconds=seconds,
-        busy=busy,
+        statistics=_holdout_means(job, objective, holdout, len(pairs)),
+        matches=sum(span.matches for part in schedule.log.parts for span in part.spans if _is_before_holdout(span)),
+        trials=len(found.trials),
+        pruned=sum(trial.state == TrialState.PRUNED for trial in found.trials),
+        search_seconds=found.seconds,
+        busy=found.busy,
         best=best,
         holdout=_holdout_result(holdout),
-        summary=holdout_summary(objective, holdout, given.holdout_pairs, best.agent),
+        effects={name: _effect_result(effect) for name, effect in effects.items()},
+        summary=[
+            effects_table(objective, found.params, effects),
+            *holdout_summary(objective, holdout, schedule.log, pairs, best.agent),
+        ],
     )
     details = [
-        holdout_details(objective, holdout, schedule.log, given.holdout_pairs),
+        effects_plot(objective, inputs.space, found.params, effects),
+        holdout_details(objective, holdout, schedule.log, pairs),
         *means_tables(result.statistics, ""),
-        finalists_table(objective, finalists),
-        *search_plots(measure, space, trials, optimiser.journal),
+        *([finalists_table(objective, found.finalists)] if found.finalists else []),
+        *search_plots(measure, inputs.space, found.trials, has_shared_seeds=given.sampler != "auto"),
     ]
-    agent = Path(objective.player.agent).name
+    pruned = f", {result.pruned:,} of them pruned," if result.pruned else ""
     subtitle = (
-        f"{len(trials):,} trials of {agent} by {given.sampler}, {result.pruned:,} of them pruned, "
-        f"on up to {given.pairs:,} seeds a scenario, from seed {given.seed}. Intervals are 95%."
+        f"{result.trials:,} trials of {Path(objective.player.agent).name} by {given.sampler}{pruned} "
+        f"and {result.matches:,} matches before the holdout, from seed {given.seed}. Intervals are 95%."
     )
     metrics = {f"holdout_{key}": value for key, value in result.holdout}
-    return job.publish(
-        result, subtitle, details, metrics, [_entry(measure, _row(measure, trial)) for trial in trials], measure
+    return job.publish(result, subtitle, details, metrics, [_entry(measure, row) for row in rows], measure)
+
+
+def _search(job: Job, inputs: Sweep) -> Found:
+    given, objective, space = inputs
+    measure = value_name(objective.measure)
+    job.tracker.start()
+    return find_best(
+        job.schedule,
+        objective,
+        space,
+        given,
+        job.run.folder / "journal.log",
+        lambda trial: job.tracker.log_child(_entry(measure, _row(measure, trial))),
     )
 
 
-def _search(job: Job, given: SweepSpec, objective: Objective, optimiser: Optimiser) -> list[Trial]:
-    assert given.trials
-    schedule, measure = job.schedule, value_name(objective.measure)
-    search = Search(schedule, objective, optimiser, given.pairs, given.in_flight, given.prune)
-    job.tracker.start()
-    with progress_bar("Searching", total := given.trials, "trials") as show:
+def _is_before_holdout(span: Span) -> bool:
+    return span.series.purpose != "holdout"
 
-        def report(trial: Trial) -> None:
-            job.tracker.log_child(_entry(measure, _row(measure, trial)))
-            show(done := trial.number + 1)
-            schedule.seconds_to_come = schedule.worker_seconds * (total / done - 1)
 
-        return search.run(given.trials, report)
+def _effect_result(effect: Effect) -> EffectResult:
+    value, low, high = astuple(effect.effect)
+    return EffectResult(effect=value, low=low, high=high, alike=effect.alike)
 
 
 def _holdout_means(job: Job, objective: Objective, holdout: Holdout, pairs: int) -> dict[str, dict[str, float]]:
@@ -254,15 +292,15 @@ def _entry(measure: str, row: Mapping[str, Any]) -> Entry:
     return Entry(f"trial {row['trial']}", params, {key: value, "pairs": float(row["pairs"])}, {"state": row["state"]})
 
 
-def _save_best(job: Job, objective: Objective, chosen: Finalist) -> Best:
+def _save_best(job: Job, objective: Objective, chosen: Found) -> Best:
     player, scenarios = chosen.candidate.entrant.player, chosen.candidate.scenarios
     written = [scenario.written for scenario in scenarios]
     saved = {"game": player.game, "agent": player.agent, "params": player.values}
     job.run.write("best.yaml", to_yaml(saved | ({"scenarios": written} if scenarios != objective.scenarios else {})))
     return Best(
         agent=_usable(job, str(player)),
-        params=chosen.trial.params,
-        trial=chosen.trial.number,
+        params=chosen.params,
+        trial=chosen.finalists[0].trial.number if chosen.finalists else None,
         scenarios=[_usable(job, one) for one in written],
     )
 
@@ -278,7 +316,7 @@ def _usable(job: Job, written: str) -> str:
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     # The samplers draw in the order of the space.
     reordered = "space: its keys are in another order" if [*old["space"]] != [*new["space"]] else None
-    return only_growing("trials", "pick_pairs", "holdout_pairs")(old, new) or reordered
+    return only_growing("matches", "trials", "pick_pairs", "holdout_pairs")(old, new) or reordered
 
 
 JOB = JobType("sweep", SweepSpec, resolve, run, SweepResult, _change)

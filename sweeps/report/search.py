@@ -1,13 +1,10 @@
 """A sweep as tables and plots."""
 
-import math
-import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-import optuna
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import TrialState
 
@@ -21,13 +18,15 @@ from ..stats.tally import Floats
 from ..store.match_log import MatchLog
 from .blocks import Block, Cell, Note, Plot, Table, Text
 from .cells import estimate_cell, score_cell
+from .effects import panels, panels_size
 from .page import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_SLICES_ACROSS = 4
+_FAIR_SCORE = 0.53  # a side that is shown to score more has an advantage
+_FEW_SEEDS = "The first trials play one seed each and later ones more, so a single value says little."
 _MARKS = {TrialState.PRUNED: ("pruned", "#b9bfca"), TrialState.COMPLETE: ("complete", COLOURS[0])}
 
 
@@ -35,13 +34,13 @@ def _cell(objective: Objective, value: Estimate) -> Cell:
     return score_cell(value) if objective.is_share else estimate_cell(value, "+z.2f")
 
 
-def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: str) -> list[Block]:
+def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range, best: str) -> list[Block]:
     measure, gain = value_name(objective.measure), holdout.gain
     form = "+z.1%" if objective.is_share else "+z.2f"
     rows: list[list[Cell | str]] = [["best", _cell(objective, holdout.chosen_value)]]
     if gain and holdout.default_value:
         rows += [["default", _cell(objective, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
-    aim, title = Aim.read(objective.measure), f"Holdout: {pairs:,} seeds a scenario that the search never saw"
+    aim, title = Aim.read(objective.measure), f"Holdout: {len(pairs):,} seeds a scenario that the search never saw"
     caption = (
         ""
         if aim.target is None
@@ -56,15 +55,32 @@ def holdout_summary(objective: Objective, holdout: Holdout, pairs: int, best: st
         blocks.append(Note("With its defaults the agent always fails, so they have no result."))
     elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
-        blocks.append(Note("The defaults did better." if worse else "The holdout shows no gain over the defaults."))
+        hint = " More `holdout_pairs` would show a smaller one." if gain.value > 0 else ""
+        blocks.append(
+            Note("The defaults did better." if worse else f"The holdout shows no gain over the defaults.{hint}")
+        )
+    if objective.measure == "fairness":
+        blocks += _unfair_scenarios(objective, holdout, log, pairs)
     varied = [new.label for new, old in zip(holdout.chosen.scenarios, objective.scenarios, strict=True) if new != old]
     return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
 
 
-def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: int) -> Table:
+def _unfair_scenarios(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> list[Note]:
+    notes = []
+    scores = objective.signed_samples(log, holdout.chosen, "holdout", pairs)
+    for scenario, samples in zip(objective.scenarios, scores, strict=True):
+        winner = int(samples.mean() < 0.5)
+        if ((score := score_of(1 - samples if winner else samples)).low or 0) > _FAIR_SCORE:
+            notes.append(
+                Note(f"No fair point was found for {scenario.label}: side {winner} still scores {score.value:.0%}.")
+            )
+    return notes
+
+
+def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> Table:
     columns = ["score", "margin"] if objective.opponents or objective.is_self_play else ["margin"]
     sides = {"best": holdout.chosen} | ({"default": holdout.default} if holdout.gain else {})
-    pairs = 1 if holdout.repeated else pairs
+    pairs = pairs[:1] if holdout.repeated else pairs
     results = {
         (title, column): objective.results(log, candidate, "holdout", pairs, column)
         for column in columns
@@ -108,17 +124,12 @@ def finalists_table(objective: Objective, finalists: Sequence[Finalist]) -> Tabl
     return Table("Finalists", ["trial", "parameters", "in the search", "on new seeds"], rows, caption, text_columns=2)
 
 
-def search_plots(measure: str, space: Space, trials: Sequence[Trial], study: optuna.Study) -> list[Block]:
-    lines = math.ceil(len(space.distributions) / _SLICES_ACROSS)
-    pruned = "A pruned trial's value rests on fewer seeds."
-    plots: list[Block] = [Plot("History", partial(_draw_history, measure, trials), pruned, (9, 3.2))]
-    values = {worth(trial) for trial in trials if trial.state == TrialState.COMPLETE}
-    if len(values) > 1 and len(space.distributions) > 1:
-        with warnings.catch_warnings(action="ignore"):
-            shares = optuna.importance.get_param_importances(study)
-        caption = "How much each parameter sets the best complete trials apart (PED-ANOVA)."
-        plots.append(Plot("Importances", partial(_draw_importances, shares), caption, (6, 0.7 + 0.28 * len(shares))))
-    return [*plots, Plot("Slices", partial(_draw_slices, measure, space, trials), size=(10, 0.3 + 2.3 * lines))]
+def search_plots(measure: str, space: Space, trials: Sequence[Trial], has_shared_seeds: bool) -> list[Block]:
+    caption = "A pruned trial's value rests on fewer seeds." if has_shared_seeds else _FEW_SEEDS
+    return [
+        Plot("History", partial(_draw_history, measure, trials, has_shared_seeds), caption, (9, 3.2)),
+        Plot("Trials by parameter", partial(_draw_slices, measure, space, trials), size=panels_size(space)),
+    ]
 
 
 def _scatter(axes: "Axes", trials: Sequence[Trial], places: Sequence[float]) -> None:
@@ -129,43 +140,21 @@ def _scatter(axes: "Axes", trials: Sequence[Trial], places: Sequence[float]) -> 
             axes.plot(x, y, ".", color=colour, label=label, markersize=5)
 
 
-def _draw_history(measure: str, trials: Sequence[Trial], figure: "Figure") -> None:
-    axes = figure.subplots()
-    _scatter(axes, trials, range(len(trials)))
-    axes.step(
-        range(len(trials)),
-        np.maximum.accumulate([*map(worth, trials)]),
-        where="post",
-        color=COLOURS[1],
-        label="best so far",
-    )
+def _draw_history(measure: str, trials: Sequence[Trial], has_shared_seeds: bool, figure: "Figure") -> None:
+    axes, numbers = figure.subplots(), range(len(trials))
+    _scatter(axes, trials, numbers)
+    if has_shared_seeds:
+        best = np.maximum.accumulate([*map(worth, trials)])
+        axes.step(numbers, best, where="post", color=COLOURS[1], label="best so far")
     axes.set(xlabel="trial", ylabel=f"{measure} on the search's seeds")
     axes.locator_params(axis="x", integer=True)
     figure.legend(loc="outside upper right", ncols=3)
 
 
-def _draw_importances(shares: dict[str, float], figure: "Figure") -> None:
-    axes = figure.subplots()
-    axes.barh([*shares], [*shares.values()])
-    axes.invert_yaxis()
-    axes.set(xlabel="share")
-
-
 def _draw_slices(measure: str, space: Space, trials: Sequence[Trial], figure: "Figure") -> None:
-    across = min(len(space.distributions), _SLICES_ACROSS)
-    panels = figure.subplots(math.ceil(len(space.distributions) / across), across, sharey=True, squeeze=False)
-    for axes, (name, distribution) in zip(panels.flat, space.distributions.items(), strict=False):
-        places = [distribution.to_internal_repr(trial.params[name]) for trial in trials]
+    for name, axes in panels(figure, space, [*space.distributions], measure).items():
+        distribution = space.distributions[name]
+        places = np.array([distribution.to_internal_repr(trial.params[name]) for trial in trials], float)
         if isinstance(distribution, CategoricalDistribution):
-            places = list(places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places)))
-            axes.set_xticks(range(len(distribution.choices)), map(str, distribution.choices), rotation=25)
-        elif distribution.log:
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:g}")
-            axes.xaxis.set_minor_formatter("")
-        _scatter(axes, trials, places)
-        axes.set(xlabel=name)
-    for axes in panels.flat[len(space.distributions) :]:
-        axes.remove()
-    for axes in panels[:, 0]:
-        axes.set(ylabel=measure)
+            places += np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
+        _scatter(axes, trials, [*places])

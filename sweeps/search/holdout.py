@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 from optuna.trial import TrialState
 
-from ...sim.errors import InputError
 from ..play.schedule import Schedule
 from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
 from .objective import Candidate, Objective
-from .trials import Trial, worth
+from .trials import Trial, nothing_worked, worth
 
 
 @dataclass(frozen=True)
@@ -48,18 +47,16 @@ def _gain(objective: Objective, differences: Floats, repeated: bool) -> Estimate
     return mean_of(differences, unseen_step=1).within(-1, 1)
 
 
-def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most: int, pairs: int) -> list[Finalist]:
+def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most: int, pairs: range) -> list[Finalist]:
     """The best distinct trials, played again. The first is the choice; ties go to the earlier trial."""
     best: dict[object, tuple[Trial, Candidate]] = {}
     for trial in sorted(trials, key=worth, reverse=True):
         if len(best) < most and trial.candidate and trial.state == TrialState.COMPLETE:
             best.setdefault(trial.candidate.identity, (trial, trial.candidate))
     if not best:
-        raise InputError(
-            "space: every trial failed: its values were refused, or the agent forfeited. Try `tiltyard check`."
-        )
+        raise nothing_worked()
     for _, candidate in best.values():
-        objective.request(schedule, candidate, "pick", range(pairs))
+        objective.request(schedule, candidate, "pick", pairs)
     schedule.play_all("Picking")
     # As in the search, values under which the agent fails are not worth having.
     sound = [entry for entry in best.values() if not objective.forfeits(schedule.log, entry[1], "pick", pairs)]
@@ -70,11 +67,11 @@ def pick(schedule: Schedule, objective: Objective, trials: Sequence[Trial], most
     return sorted(finalists, key=lambda finalist: (-finalist.value.value, finalist.trial.number))
 
 
-def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs: int) -> Holdout:
+def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs: range) -> Holdout:
     default = objective.candidate("default", {})
     candidates = [default] if chosen.identity == default.identity else [chosen, default]
     for candidate in candidates:
-        objective.request(schedule, candidate, "holdout", range(pairs))
+        objective.request(schedule, candidate, "holdout", pairs)
     schedule.play_all("Holdout", allow_withdrawals=True)
     if objective.is_withdrawn(schedule, chosen):
         raise schedule.withdrawn[chosen.entrant.player]
@@ -84,11 +81,12 @@ def hold_out(schedule: Schedule, objective: Objective, chosen: Candidate, pairs:
     fixtures = [fixture for candidate in candidates for fixture in objective.fixtures(candidate, "holdout")]
     repeated = all(schedule.log.repeats(fixture.series, pairs) for fixture in fixtures)
     samples = [
-        objective.samples(schedule.log, candidate, "holdout", 1 if repeated else pairs) for candidate in candidates
+        objective.samples(schedule.log, candidate, "holdout", pairs[:1] if repeated else pairs)
+        for candidate in candidates
     ]
     gain = _gain(objective, samples[0] - samples[-1], repeated)
     if len(candidates) == 1 or (gain.low is None and not gain.value):
         gain = Estimate(0, 0, 0)
     values = (estimate(objective, samples[index]) for index in (0, -1))
-    forfeits = objective.forfeits(schedule.log, default, "holdout", pairs)
+    forfeits = objective.forfeits(schedule.log, default, "holdout", pairs) > 0
     return Holdout(candidates[0], default, next(values), next(values), gain, repeated, forfeits)

@@ -75,6 +75,15 @@ class Objective:
         """Whether its values lie between 0 and 1. A lone player's score need not."""
         return self.measure == "fairness" or (self.measure == "score" and bool(self.opponents))
 
+    @property
+    def target(self) -> float | None:
+        """What the mean of `signed_samples` should be in each scenario. None if it should be as high as possible."""
+        return 0.5 if self.measure == "fairness" else Aim.read(self.measure).target
+
+    @property
+    def matches_per_seed(self) -> int:
+        return len(self.scenarios) * (2 * len(self.opponents) or 1)
+
     def candidate(self, title: str, params: Mapping[str, Any]) -> Candidate:
         overrides = {
             key.removeprefix(SCENARIO_PREFIX): params[key] for key in params if key.startswith(SCENARIO_PREFIX)
@@ -84,6 +93,13 @@ class Objective:
         for scenario in scenarios:
             player.check(scenario.definition)
         return Candidate(Entrant(f"{title}: {player}", player), scenarios)
+
+    def allowed_candidate(self, title: str, params: Mapping[str, Any]) -> Candidate | None:
+        """None if the agent or a scenario refuses this combination of values."""
+        try:
+            return self.candidate(title, params)
+        except InputError:
+            return None
 
     def fixtures(self, candidate: Candidate, purpose: str) -> list[Fixture]:
         """By scenario, then by opponent."""
@@ -99,9 +115,11 @@ class Objective:
         for fixture in self.fixtures(candidate, purpose):
             schedule.add(fixture, pairs)
 
-    def forfeits(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> bool:
+    def forfeits(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range) -> float:
+        """The share of the pairs in which the candidate forfeited, against the opponent where that is highest."""
         fixtures = [] if candidate.entrant.player.built_in else self.fixtures(candidate, purpose)
-        return any(log.forfeited(fixture.series, pairs, by_first=True).any() for fixture in fixtures)
+        by_fixture = (log.forfeited(one.series, pairs, by_first=not self.is_self_play).mean() for one in fixtures)
+        return float(max(by_fixture, default=0))
 
     def is_withdrawn(self, schedule: Schedule, candidate: Candidate) -> bool:
         """Raises WithdrawnError if an opponent is, since nothing can be measured without it."""
@@ -110,18 +128,26 @@ class Objective:
                 raise error
         return candidate.entrant.player in schedule.withdrawn
 
-    def results(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int, column: str) -> Floats:
+    def results(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range, column: str) -> Floats:
         """The candidate's score or margin, shaped [scenario, opponent, pair]."""
         means = [log.for_first(fixture.series, column, pairs) for fixture in self.fixtures(candidate, purpose)]
-        return np.reshape(means, (len(self.scenarios), -1, pairs))
+        return np.reshape(means, (len(self.scenarios), -1, len(pairs)))
 
-    def samples(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> Floats:
-        """Shaped [scenario, pair]; their mean is what the search maximises. Opponents share seeds, so are averaged."""
-        if not self.is_share:
-            return self._amounts(log, candidate, purpose, pairs)
-        samples: Floats = self.results(log, candidate, purpose, pairs, "score").mean(axis=1)
-        if self.measure != "fairness":
+    def signed_samples(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range) -> Floats:
+        """The score or the statistic, shaped [scenario, pair]. Opponents share seeds, so are averaged."""
+        if self.is_share:
+            return np.asarray(self.results(log, candidate, purpose, pairs, "score").mean(axis=1))
+        return np.asarray(self._amounts(log, candidate, purpose, pairs).mean(axis=1))
+
+    def samples(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range) -> Floats:
+        """Shaped [scenario, pair]; their mean is what the search maximises."""
+        samples = self.signed_samples(log, candidate, purpose, pairs)
+        if self.target is None:
             return samples
+        if self.measure != "fairness":
+            # Each scenario's mean is minus the distance of its statistic's mean from the target.
+            misses = samples - self.target
+            return np.asarray(np.where(misses.mean(axis=1, keepdims=True) > 0, -misses, misses))
         # Crashes on both sides must not pass for an even fight, so a forfeit counts as a win for the leading side.
         forfeited = np.array([log.forfeited(fixture.series, pairs) for fixture in self.fixtures(candidate, purpose)])
         leads = np.where(forfeited, 0, 2 * samples - 1)
@@ -129,20 +155,20 @@ class Objective:
         # Each scenario's mean is 1 for an even fight and 0 for a foregone one.
         return np.where(forfeited, 0.0, 1 - leads * leader)
 
-    def is_measured(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> bool:
+    def is_measured(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range) -> bool:
         try:
             self.samples(log, candidate, purpose, pairs)
         except UnmeasuredError:
             return False
         return True
 
-    def _amounts(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: int) -> Floats:
+    def _amounts(self, log: MatchLog, candidate: Candidate, purpose: str, pairs: range) -> Floats:
         aim, fixtures = Aim.read(self.measure), self.fixtures(candidate, purpose)
         if self.measure == "margin":  # a compiled game gives a forfeit its heaviest
             values = self.results(log, candidate, purpose, pairs, "margin")
         else:
             by_fixture = [log.statistic(fixture.series, aim.statistic, pairs) for fixture in fixtures]
-            values = aim.sign * np.reshape(by_fixture, (len(self.scenarios), -1, pairs))
+            values = aim.sign * np.reshape(by_fixture, (len(self.scenarios), -1, len(pairs)))
         if (is_missing := np.isnan(values)).all():
             stems = [stem_and_sides(name, log.statistics)[0] for name in log.statistics]
             known = [*dict.fromkeys(["score", "fairness", "ticks", *stems])]
@@ -150,9 +176,4 @@ class Objective:
         if is_missing.any():  # a forfeit must not gain from having no value
             own = np.reshape([log.forfeited(one.series, pairs, by_first=True) for one in fixtures], values.shape)
             values = np.where(is_missing, np.where(own, np.nanmin(values), np.nanmean(values)), values)
-        samples: Floats = values.mean(axis=1)
-        if aim.target is None:
-            return samples
-        # Each scenario's mean is minus the distance of its statistic's mean from the target.
-        misses = samples - aim.target
-        return np.asarray(np.where(misses.mean(axis=1, keepdims=True) > 0, -misses, misses))
+        return values

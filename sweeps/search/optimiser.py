@@ -5,11 +5,13 @@ trial only when it is told, in one line, so it never holds a running or half-ask
 the same calls in the same order, and those that the journal covers are answered from it.
 """
 
+import math
 import warnings
 from pathlib import Path
 from typing import Any
 
 import optuna
+from optuna.distributions import CategoricalDistribution
 from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState, create_trial
@@ -47,6 +49,30 @@ class _Tpe(TPESampler):
         return self._varying
 
 
+class _CmaEs(CmaEsSampler):
+    """Begins at the space's start, with the first trial. It knows only numbers, and leaves the choices to TPE."""
+
+    def __init__(self, space: Space, seed: int, population: int) -> None:
+        self._numbers = _varying_numbers(space)
+        super().__init__(
+            x0={name: space.start[name] for name in self._numbers},
+            n_startup_trials=0,
+            independent_sampler=TPESampler(seed=seed),
+            warn_independent_sampling=False,
+            seed=seed,
+            consider_pruned_trials=True,
+            popsize=population,
+        )
+
+    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, Any]:
+        return self._numbers
+
+
+def _varying_numbers(space: Space) -> dict[str, Any]:
+    named = sorted(space.distributions.items())
+    return {name: one for name, one in named if not (one.single() or isinstance(one, CategoricalDistribution))}
+
+
 def _open_journal(path: Path, space: Space) -> optuna.Study:
     """A damaged one is begun again. The same trials follow from the seed and the match log."""
     try:
@@ -76,7 +102,7 @@ def _study_in_memory() -> optuna.Study:
 class Optimiser:
     """Maximises over a space. Trials are numbered from 0, which is the space's start, and are told in order."""
 
-    def __init__(self, space: Space, sampler: Sampler, seed: int, journal: Path) -> None:
+    def __init__(self, space: Space, sampler: Sampler, seed: int, journal: Path, in_flight: int = 1) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._space, self._sampler, self._seed = space, sampler, seed
         self._planned = [space.start, *(space.grid(seed) if sampler == "grid" else ())]
@@ -85,12 +111,24 @@ class Optimiser:
         self._study = _study_in_memory()
         self._places: dict[int, int] = {}  # by the number of each running trial: its number in the study
         self._asked = 0
+        # CMA-ES learns from whole generations, so one is as large as the trials in flight, and the next waits for it.
+        numbers = len(_varying_numbers(space)) if sampler == "cma-es" else 0
+        self._population = numbers and max(4 + int(3 * math.log(numbers)), min(in_flight, _LATEST_KEPT // 2))
+        self._generation: set[int] = set()
+
+    @property
+    def can_ask(self) -> bool:
+        """False while the sampler has to hear of running trials first."""
+        return not (self._population and len(self._generation) == self._population and self._places)
 
     def told_before(self, number: int) -> FrozenTrial | None:
         """The trial as an earlier process told it."""
         return self._earlier[number] if number < len(self._earlier) else None
 
-    def ask(self) -> dict[str, Any]:
+    def ask(self, proposed: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The next trial's values: those in the journal, or else the proposed ones, or else the sampler's."""
+        if proposed is not None and self._asked == len(self._planned):
+            self._planned.append(proposed)
         # Optuna's third step of 0.1 is 0.30000000000000004.
         params, distributions = self._ask(), self._space.distributions
         return params | {
@@ -99,6 +137,8 @@ class Optimiser:
 
     def _ask(self) -> dict[str, Any]:
         number, self._asked = self._asked, self._asked + 1
+        if self._population and number:
+            self._generation = {number} | (self._generation if len(self._generation) < self._population else set())
         held = self._study.get_trials(deepcopy=False)
         if len(held) - len(self._places) >= _MOST_KEPT:
             held = self._cut_down(held)
@@ -108,6 +148,7 @@ class Optimiser:
         if earlier is None and number >= len(self._planned):
             with (
                 warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning),
+                warnings.catch_warnings(action="ignore", category=FutureWarning),  # x0 lasts until Optuna 6
                 fast_tpe(),
             ):
                 self._study.sampler = self._seeded_sampler(number)
@@ -120,7 +161,9 @@ class Optimiser:
     def tell(self, number: int, state: TrialState, value: float | None = None, step: int = 0) -> None:
         """`step` is how far a pruned trial came: samplers rank those by it, then by value."""
         trial = optuna.Trial(self._study, self._places.pop(number))  # in memory, a trial's id is its number
-        if value is not None:
+        if value is None:
+            self._generation.discard(number)
+        else:
             trial.report(value, step)
         self._study.tell(trial, value if state == TrialState.COMPLETE else None, state)
         if self.told_before(number) is None:
@@ -143,8 +186,4 @@ class Optimiser:
         if self._sampler == "tpe":
             return _Tpe(self._space, seed)
         assert self._sampler == "cma-es"
-        # CMA-ES knows only numbers, and leaves the choices to TPE.
-        others = TPESampler(seed=seed)
-        return CmaEsSampler(
-            seed=seed, independent_sampler=others, warn_independent_sampling=False, consider_pruned_trials=True
-        )
+        return _CmaEs(self._space, seed, self._population)

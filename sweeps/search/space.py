@@ -64,6 +64,11 @@ def declared_dimensions(objective: Objective) -> dict[str, Dimension]:
     }
 
 
+def present_value(objective: Objective, name: str) -> Any:
+    """What a parameter is without the search."""
+    return _typed(objective, name)
+
+
 def _typed(objective: Objective, name: str, *value: Any) -> Any:
     """A parameter's present value or, given another, that one as the agent or scenario takes it."""
     candidate = objective.candidate("", {name: value[0]} if value else {})
@@ -78,15 +83,32 @@ def _typed(objective: Objective, name: str, *value: Any) -> Any:
     return values[name]
 
 
+def _allowed(objective: Objective, name: str, value: Any) -> Any:
+    """A value that the agent declares is in order, even if it refuses it together with its other defaults."""
+    try:
+        return _typed(objective, name, value)
+    except InputError:
+        parameters = objective.player.parameters
+        if name in type(parameters).model_fields:
+            bounds, kind = parameters.bounds(name), parameters.kind(name)
+            if value in parameters.choices(name):
+                return value
+            if bounds and isinstance(value, int | float) and bounds[0] <= value == kind(value) <= bounds[1]:
+                return kind(value)
+        raise
+
+
 def _distribution(objective: Objective, name: str, dimension: Dimension) -> Distribution:
     present = _typed(objective, name)
     if dimension.choices is not None:
-        return CategoricalDistribution([*dict.fromkeys(_typed(objective, name, value) for value in dimension.choices)])
+        return CategoricalDistribution(
+            [*dict.fromkeys(_allowed(objective, name, value) for value in dimension.choices)]
+        )
     if type(present) not in (int, float):
         raise InputError("this is not a number, so give a list of choices.")
     if isinstance(present, int):
         dimension.check_whole_numbers()
-    low, high = _typed(objective, name, dimension.low), _typed(objective, name, dimension.high)
+    low, high = _allowed(objective, name, dimension.low), _allowed(objective, name, dimension.high)
     if dimension.step and not math.isclose(steps := (high - low) / dimension.step, round(steps)):
         raise InputError(f"steps of {dimension.step:g} do not lead from {low:g} to {high:g}.")
     if isinstance(present, float):

@@ -13,6 +13,7 @@ from typing import Any
 from optuna.trial import TrialState
 
 from ...sim.errors import InputError
+from ..play.progress import progress_bar
 from ..play.schedule import Schedule
 from ..stats.intervals import mean_of
 from ..stats.tally import Floats
@@ -29,10 +30,16 @@ class Trial:
     number: int
     params: dict[str, Any]
     candidate: Candidate | None  # None if the agent or scenario refuses this combination of values
-    rival: "Trial | None"  # the best trial told when this one was asked
+    rival: "Trial | None" = None  # the best trial told when this one was asked
     state: TrialState = TrialState.RUNNING
     pairs: int = 0  # requested so far
     value: float | None = None
+    first_pair: int = 0
+
+    @property
+    def seeds(self) -> range:
+        """The numbers of its pairs."""
+        return range(self.first_pair, self.first_pair + self.pairs)
 
 
 class Search:
@@ -50,19 +57,27 @@ class Search:
 
     def run(self, trials: int, report: Callable[[Trial], object]) -> list[Trial]:
         """All the trials, in order. Each is given to `report` some time after it is told."""
-        while self._reported < trials:
-            has_worked = self._take_turn(trials, report)
-            played = {span.series.first for batch in self._schedule.step(wait=not has_worked) for span in batch.spans}
-            for trial in self._flying if played or self._schedule.withdrawn else ():
-                if trial.candidate and (trial.candidate.entrant.label in played or self._is_withdrawn(trial)):
-                    self._advance(trial)
+        with progress_bar("Searching", trials, "trials") as show:
+            while self._reported < trials:
+                has_worked = self._take_turn(trials, report)
+                self._take_results(wait=not has_worked)
+                if self._reported:
+                    show(self._reported)
+                    self._schedule.seconds_to_come = self._schedule.worker_seconds * (trials / self._reported - 1)
         self._schedule.rest()
         return self._told
+
+    def _take_results(self, wait: bool) -> None:
+        played = {span.series.first for batch in self._schedule.step(wait) for span in batch.spans}
+        for trial in self._flying if played or self._schedule.withdrawn else ():
+            if trial.candidate and (trial.candidate.entrant.label in played or self._is_withdrawn(trial)):
+                self._advance(trial)
 
     def _take_turn(self, trials: int, report: Callable[[Trial], object]) -> bool:
         """Do one thing, so that the workers are fed in between. What gives them work comes first. False if idle."""
         unreported = len(self._told) - self._reported
-        if unreported < self._in_flight and len(self._flying) < self._in_flight and self._asked < trials:
+        has_room = len(self._flying) < self._in_flight and self._optimiser.can_ask
+        if unreported < self._in_flight and has_room and self._asked < trials:
             self._flying.append(self._ask())
         elif unreported < self._in_flight and self._flying and self._flying[0].state != TrialState.RUNNING:
             self._told.append(self._tell(self._flying.popleft()))
@@ -85,9 +100,8 @@ class Search:
     def _ask(self) -> Trial:
         trial = Trial(self._asked, self._optimiser.ask(), None, self._best)
         self._asked += 1
-        try:
-            trial.candidate = self._objective.candidate(f"trial {trial.number}", trial.params)
-        except InputError:
+        trial.candidate = self._objective.allowed_candidate(f"trial {trial.number}", trial.params)
+        if not trial.candidate:
             trial.state = TrialState.FAIL
             return trial
         if (told := self._optimiser.told_before(trial.number)) and told.last_step:
@@ -98,7 +112,7 @@ class Search:
     def _advance(self, trial: Trial) -> None:
         while trial.candidate and trial.state == TrialState.RUNNING:
             fixtures = self._objective.fixtures(trial.candidate, PURPOSE)
-            if any(self._schedule.log.gaps(fixture.series, range(trial.pairs)) for fixture in fixtures):
+            if any(self._schedule.log.gaps(fixture.series, trial.seeds) for fixture in fixtures):
                 if self._is_withdrawn(trial):
                     trial.state, trial.value = TrialState.FAIL, None
                 return
@@ -112,7 +126,7 @@ class Search:
     def _judge(self, trial: Trial) -> None:
         assert trial.candidate
         # Values under which the agent fails are not worth having, however well it plays in the other matches.
-        if self._objective.forfeits(self._schedule.log, trial.candidate, PURPOSE, trial.pairs):
+        if self._objective.forfeits(self._schedule.log, trial.candidate, PURPOSE, trial.seeds):
             trial.state, trial.value = TrialState.FAIL, None
             return
         try:
@@ -132,7 +146,13 @@ class Search:
 
     def _samples(self, trial: Trial) -> Floats:
         assert trial.candidate
-        return self._objective.samples(self._schedule.log, trial.candidate, PURPOSE, trial.pairs)
+        return self._objective.samples(self._schedule.log, trial.candidate, PURPOSE, trial.seeds)
+
+
+def nothing_worked() -> InputError:
+    return InputError(
+        "space: every trial failed: its values were refused, or the agent forfeited. Try `tiltyard check`."
+    )
 
 
 def worth(trial: Trial) -> float:

@@ -26,8 +26,9 @@ from .flags import Flag
 from .runtime_env import RuntimeEnv
 
 MAX_TRIALS = 50_000
+MAX_SEARCH_MATCHES = 100_000_000
 
-Sampler: TypeAlias = Literal["tpe", "cma-es", "random", "grid"]
+Sampler: TypeAlias = Literal["auto", "tpe", "cma-es", "random", "grid"]
 StagePairs = Annotated[int, Field(ge=1, le=1_000_000)]
 Elo = Annotated[float, Field(ge=-200, le=200)]
 ErrorRate = Annotated[float, Field(gt=0, lt=0.5)]
@@ -97,16 +98,23 @@ class SweepSpec(MatchSpec):
         str | None,
         Flag(str, "score, margin, fairness, or a statistic: NAME for most, -NAME for least, NAME=40 for a target."),
     ] = None
-    sampler: Sampler = "tpe"
-    trials: Annotated[int | None, Flag(int, "Sets of values to try. Default: 100, or the whole grid.")] = Field(
+    matches: Annotated[
+        int | None, Flag(int, "The budget before the holdout. Default: 3200 for each opponent and scenario.")
+    ] = Field(None, ge=1, le=MAX_SEARCH_MATCHES)
+    sampler: Annotated[
+        Sampler | None, Flag(str, "auto, tpe, cma-es, random or grid. Default: auto, or tpe if trials are given.")
+    ] = None
+    trials: Annotated[int | None, Flag(int, "Sets of values to try, with a sampler other than auto.")] = Field(
         None, ge=1, le=MAX_TRIALS
     )
-    pairs: Annotated[StagePairs, Flag(int, "Seeds for each trial, opponent and scenario. Default: 16.")] = 16
+    pairs: Annotated[StagePairs, Flag(int, "Seeds for each trial of a sampler other than auto. Default: 16.")] = 16
     in_flight: int = Field(8, ge=1, le=10_000)
     prune: bool = True
     finalists: int = Field(5, ge=1, le=100)
     pick_pairs: StagePairs | None = None
-    holdout_pairs: StagePairs = Field(500, ge=2)
+    holdout_pairs: Annotated[StagePairs, Flag(int, "Unseen seeds that check the choice. Default: 500.")] = Field(
+        500, ge=2
+    )
 
 
 class RateSpec(Model):

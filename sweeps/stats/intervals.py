@@ -59,7 +59,8 @@ def mean_interval(mean: float, variance: float, degrees_of_freedom: int) -> Esti
     return Estimate(mean, mean - half, mean + half)
 
 
-def _variance_of_mean(samples: Floats) -> float:
+def variance_of_mean(samples: Floats) -> float:
+    """From independent samples, shaped [seed] or [scenario, seed]. It is 0 for a single seed."""
     strata = np.atleast_2d(samples)
     return float(strata.var(axis=1, ddof=1).mean() / strata.size) if strata.shape[1] > 1 else 0.0
 
@@ -69,14 +70,14 @@ def mean_of(samples: Floats, unseen_step: float = 0) -> Estimate:
 
     `unseen_step` adds the variance of one sample that far from the mean, for samples that are mostly equal.
     """
-    variance = _variance_of_mean(samples) + (unseen_step / samples.size) ** 2
+    variance = variance_of_mean(samples) + (unseen_step / samples.size) ** 2
     return mean_interval(float(samples.mean()), variance, samples.size - len(np.atleast_2d(samples)))
 
 
 def score_of(samples: Floats, repeats: float = 1) -> Estimate:
     """From each seed's mean score, shaped [seed] or [scenario, seed]. `repeats` seeds tell no more than one."""
     games = 2 * samples.size
-    return score_interval(float(samples.mean()) * games, games, _variance_of_mean(samples) * games**2, repeats**2)
+    return score_interval(float(samples.mean()) * games, games, variance_of_mean(samples) * games**2, repeats**2)
 
 
 def score_change(differences: Floats, repeats: float = 1) -> Estimate:

@@ -67,23 +67,23 @@ class MatchLog:
         """How often each agent forfeited for each reason."""
         return sum((part.forfeits(left_out) for part in self.parts), Counter())
 
-    def forfeited(self, series: Series, pairs: int, by_first: bool = False) -> NDArray[np.bool_]:
-        """For each of a series' first pairs, whether it has a forfeit: by either agent, or by the first."""
+    def forfeited(self, series: Series, pairs: range, by_first: bool = False) -> NDArray[np.bool_]:
+        """For each of these pairs, whether it has a forfeit: by either agent, or by the first."""
         is_forfeit = self._column(series, "ended", pairs) == FORFEIT
         if by_first:
             is_forfeit &= from_first("score", self._column(series, "score", pairs)) < 1
         return np.asarray(is_forfeit.any(axis=1))
 
-    def repeats(self, series: Series, pairs: int) -> bool:
-        """Whether a series' first pairs all ended alike, as they do when the seed has no effect."""
+    def repeats(self, series: Series, pairs: range) -> bool:
+        """Whether these pairs all ended alike, as they do when the seed has no effect."""
         ticks, margin, score = (self.for_first(series, name, pairs) for name in ("ticks", "margin", "score"))
         varies = any(np.ptp(values) for values in (ticks, np.nan_to_num(margin), score))
         # Equal scores alone show nothing, since the stronger agent may simply win every match.
         is_detailed = bool(ticks.any() or np.isfinite(margin).any())
-        return pairs > 1 and is_detailed and not varies and not self.forfeited(series, pairs).any()
+        return len(pairs) > 1 and is_detailed and not varies and not self.forfeited(series, pairs).any()
 
-    def for_first(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
-        """The first agent's mean `score`, `margin` or `ticks` in each of the first pairs; NaN if not stored."""
+    def for_first(self, series: Series, column: str, pairs: range) -> NDArray[np.float64]:
+        """The first agent's mean `score`, `margin` or `ticks` in each of these pairs; NaN if not stored."""
         return np.asarray(from_first(column, self._column(series, column, pairs)).mean(axis=1))
 
     @property
@@ -91,7 +91,7 @@ class MatchLog:
         """The names of the game's own columns."""
         return [*dict.fromkeys(name for part in self.parts for name in part.statistics)]
 
-    def statistic(self, series: Series, name: str, pairs: int) -> NDArray[np.float64]:
+    def statistic(self, series: Series, name: str, pairs: range) -> NDArray[np.float64]:
         """As `for_first`, for any column, or for `hp` where the log has `hp0` and `hp1`. A forfeit gives NaN."""
         values = self.for_first(series, name, pairs)
         if np.isnan(values).all():
@@ -99,12 +99,14 @@ class MatchLog:
             values = np.mean(own, axis=0)
         return np.where(self.forfeited(series, pairs), np.nan, values)
 
-    def _column(self, series: Series, column: str, pairs: int) -> NDArray[np.float64]:
-        values = np.full((pairs, series.sides), np.nan)
-        for part in self.parts_of(series, range(pairs)):
+    def _column(self, series: Series, column: str, pairs: range) -> NDArray[np.float64]:
+        values = np.full((len(pairs), series.sides), np.nan)
+        for part in self.parts_of(series, pairs):
             for span, columns in self._read_recent(part, column):
-                if span.series == series and span.pairs.start < pairs:
-                    values[span.pairs.start : span.pairs.stop] = columns[column][: pairs - span.pairs.start]
+                if span.series == series and span.overlaps(pairs):
+                    start, stop = max(span.pairs.start, pairs.start), min(span.pairs.stop, pairs.stop)
+                    stored = columns[column][start - span.pairs.start : stop - span.pairs.start]
+                    values[start - pairs.start : stop - pairs.start] = stored
         return values
 
 

@@ -109,6 +109,12 @@ def standing_in(stand_in, workers):
     )
 
 
+def wait_for_one_worker():
+    """For some seconds Ray still takes an earlier test's node for alive, and would put the stand-in there."""
+    while ray.cluster_resources()["CPU"] > 1:
+        time.sleep(0.1)
+
+
 class Meter:
     """The driver's time: that of all its threads, and of the main one, on the CPU or waiting for the disk."""
 
@@ -139,9 +145,7 @@ def measure(case, workers, seconds):
     contest, meter = replace(contest, pairs=math.ceil(pace * workers * seconds / len(fixtures))), Meter()
     matches = 2 * contest.pairs * len(fixtures)
     with connect("auto"), tempfile.TemporaryDirectory() as home:
-        # For some seconds Ray still takes an earlier test's node for alive, and would put the stand-in there.
-        while ray.cluster_resources()["CPU"] > 1:
-            time.sleep(0.1)
+        wait_for_one_worker()
         actor = ray.remote(num_cpus=1, max_concurrency=4 * workers)(StandIn).remote(fixtures[0], sample, pace)
         ray.get(actor.greet.remote())
         settings, reader = Settings.read(home=home, workers=workers, address="auto"), SpecReader(JOB.spec, None)

@@ -64,8 +64,8 @@ class Command:
         """Wait for a line with all these words."""
         self.wait_for(lambda: any(all(word in line for word in words) for line in self.lines))
 
-    def finish(self, status=0):
-        wait_until(lambda: self.process.poll() is not None, 300)
+    def finish(self, status=0, seconds=300):
+        wait_until(lambda: self.process.poll() is not None, seconds)
         self._reader.join(5)
         assert self.process.returncode == status, self.errors
         with self.process:

@@ -85,7 +85,7 @@ def test_an_agent_that_fails_sometimes_loses_those_matches_and_no_others(name):
     seeds, (honest, _) = np.arange(60), play("attack-nearest", seeds=np.arange(60))
     results, reasons = play(unruly(name), seeds=seeds)
     assert 3 < len(reasons) < 15
-    assert results == [(0, -7, 0, FORFEIT) if index in reasons else honest[index] for index in seeds]
+    assert results == [(0, -7, 0, FORFEIT, 0, 0, 0, 0) if index in reasons else honest[index] for index in seeds]
 
 
 def test_an_agent_that_hangs_sometimes_keeps_its_other_matches(impatient):

@@ -72,7 +72,7 @@ def test_the_other_games_take_own_agents(game, scenario, opponent):
     ],
 )
 def test_a_failing_agent_forfeits_with_its_reason(name, reason):
-    results, reasons = CompiledEngine(60).play(matchup("attack-nearest", f"faulty.py:{name}"), SEEDS[:1])
+    results, reasons, *_ = CompiledEngine(60).play(matchup("attack-nearest", f"faulty.py:{name}"), SEEDS[:1])
     assert results[["score", "ended"]].tolist() == [(1, FORFEIT)]
     assert re.search(reason, reasons[0], re.DOTALL)
     assert "tiltyard" not in reasons[0]

@@ -106,17 +106,18 @@ def test_a_holdout_of_one_repeated_match_says_so_and_keeps_its_scenarios_apart(h
     assert played == {"map (a)(time_limit=5)", "map (b)(time_limit=5)"}
 
 
-def optimise(sampler, path, trials):
+def optimise(sampler, path, trials, in_flight=3):
     floats = {
         name: optuna.distributions.FloatDistribution(-5, 5, step=1 if sampler == "grid" else None) for name in "xy"
     }
     space = Space(floats | {"z": optuna.distributions.CategoricalDistribution(["a", "b"])}, {"x": 4, "y": 4, "z": "a"})
-    optimiser = Optimiser(space, sampler, 3, path)
-    asked = [optimiser.ask() for _ in range(3)]
+    optimiser = Optimiser(space, sampler, 3, path, in_flight)
+    asked = []
     for number in range(trials):
+        while len(asked) < number + in_flight and optimiser.can_ask:
+            asked.append(optimiser.ask())
         optimiser.tell(number, TrialState.COMPLETE, -((asked[number]["x"] - 1) ** 2) - asked[number]["y"] ** 2)
-        asked.append(optimiser.ask())
-    return asked, optimiser.journal.best_value
+    return asked[:trials], optimiser.journal.best_value
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "cma-es", "random", "grid"])
@@ -127,7 +128,7 @@ def test_every_sampler_resumes_to_the_same_trials_even_from_a_torn_journal(tmp_p
         with (tmp_path / "broken.log").open("a") as file:
             file.write('{"op_code":4,"wor')
     assert optimise(sampler, tmp_path / "broken.log", 50) == (whole, best)
-    assert len({tuple(params.values()) for params in whole}) == 53
+    assert len({tuple(params.values()) for params in whole}) == 50
     assert best > (-0.5 if sampler in ("tpe", "cma-es") else -3)
 
 
@@ -142,6 +143,15 @@ def test_a_long_search_keeps_a_short_history_and_still_resumes(tmp_path, monkeyp
     storage = JournalStorage(JournalFileBackend(str(tmp_path / "broken.log")))
     stored = [trial.params["x"] for trial in optuna.load_study(study_name=None, storage=storage).trials]
     assert stored == pytest.approx([params["x"] for params in whole[:100]])
+
+
+def test_cma_es_starts_from_the_defaults_and_learns_from_every_trial_in_flight(tmp_path):
+    asked, best = optimise("cma-es", tmp_path / "journal.log", 321, in_flight=64)
+    assert sum(params["y"] for params in asked[1:65]) / 64 > 2.5
+    assert best > -0.01
+    storage = JournalStorage(JournalFileBackend(str(tmp_path / "journal.log")))
+    trials = optuna.load_study(study_name=None, storage=storage).trials[1:]
+    assert [trial.system_attrs["cma:generation"] for trial in trials] == [number // 64 for number in range(320)]
 
 
 def test_stepped_values_are_the_decimals_that_were_written(tmp_path):

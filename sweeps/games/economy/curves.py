@@ -42,11 +42,11 @@ class Survey:
         log = self.schedule.log
         for fixture in fixtures:
             # One forfeit only lowers a run that is then left out of the average.
-            if not self.agent.player.built_in and log.forfeited(fixture.series, self.runs).all():
+            if not self.agent.player.built_in and log.forfeited(fixture.series, range(self.runs)).all():
                 raise AgentError(
                     f"{self.agent.label} forfeited every run on {fixture.scenario.label}. Try `tiltyard check`."
                 )
-        margins = [log.for_first(fixture.series, "margin", self.runs) for fixture in fixtures]
+        margins = [log.for_first(fixture.series, "margin", range(self.runs)) for fixture in fixtures]
         return np.reshape(margins, (len(races), len(self.seconds), self.runs))
 
 

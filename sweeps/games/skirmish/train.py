@@ -171,7 +171,9 @@ def _gauntlet_table(job: Job, gauntlet: RoundRobin, withdrawn: Sequence[str]) ->
     for scenario in gauntlet.scenarios:
         for fixture in gauntlet.fixtures(scenario):
             series = fixture.series
-            scores, margins = (job.schedule.log.for_first(series, key, gauntlet.pairs) for key in ("score", "margin"))
+            scores, margins = (
+                job.schedule.log.for_first(series, key, range(gauntlet.pairs)) for key in ("score", "margin")
+            )
             opponent = series.second or ""
             if opponent == _LABEL:
                 opponent, scores, margins = series.first, 1 - scores, -margins

@@ -1,0 +1,118 @@
+"""Where to play next, and which point is best, given a surface."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..stats.tally import Floats
+from .cube import Cube
+from .surface import Surface, draw
+
+IsSafe: TypeAlias = Callable[[Floats], NDArray[np.bool_]]
+
+_CANDIDATES = 300
+_RIVALS = 48  # draws of where the best point may be
+_SCALES = (0.03, 0.8)  # of a mutation, where a range is 2 wide
+_CLIMBS, _CLIMBERS = 4, 100
+_DESIGN = True
+_TEMPERATURE = 1.0
+
+
+class Proposer:
+    """`is_allowed` may be slow, so it is asked only of points that are about to be taken."""
+
+    def __init__(self, cube: Cube, is_allowed: Callable[[Floats], bool]) -> None:
+        self._cube, self._is_allowed = cube, is_allowed
+        self._best, self._rivals = cube.start, cube.start[None]
+
+    def explore(self, random: np.random.Generator, count: int) -> Floats:
+        """With nothing to go by: half of the points near the start, and half anywhere."""
+        near = self._mutated(random, np.tile(self._cube.start, (_CANDIDATES, 1)), (0.2, 1))
+        mixed = np.stack([self._cube.uniform(random, _CANDIDATES), near], axis=1).reshape(2 * _CANDIDATES, -1)
+        taken = [point for _, point in zip(range(count), filter(self._is_allowed, mixed), strict=False)]
+        return np.resize(taken or self._cube.start, (count, len(self._cube.start)))
+
+    def propose(
+        self,
+        surface: Surface,
+        played: Floats,
+        is_safe: IsSafe,
+        random: np.random.Generator,
+        count: int,
+        matches: int,
+    ) -> Floats:
+        leaders = played[np.argsort(-surface.merit(played), kind="stable")[: max(len(played) // 4, 2)]]
+        self._best = self.climb(surface, leaders, random, _CLIMBS, is_safe)
+        points = np.vstack([self._best, self._candidates(random, leaders)])
+        points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+        points = points[is_safe(points)]
+        if surface.target is not None or not _DESIGN:
+            self._rivals = points[[self._first_allowed(points, one) for one in surface.draws(points, random, count)]]
+            return self._rivals
+        (regression,) = surface.regressions
+        mean, covariance = regression.joint(points)
+        rivals = [self._first_allowed(points, one) for one in draw(mean, covariance * _TEMPERATURE**2, random, _RIVALS)]
+        self._rivals = points[rivals]
+        return points[self._most_telling(points, covariance, regression.noise(mean, matches), rivals, count)]
+
+    def climb(
+        self, surface: Surface, starts: Floats, random: np.random.Generator, steps: int, is_safe: IsSafe
+    ) -> Floats:
+        """The point of the highest merit that a short evolution finds."""
+        points = np.vstack([starts, self._best])
+        for step in range(steps + 1):
+            merits = np.where(is_safe(points), surface.merit(points), -np.inf)
+            best = points[self._first_allowed(points, merits)]
+            parents = np.vstack([best, points[np.argsort(-merits, kind="stable")[:4]]])
+            scales = (0.003, 0.5 - 0.4 * step / steps)
+            children = self._mutated(random, random.choice(parents, _CLIMBERS), scales)
+            points = np.vstack([parents, children])
+        return np.asarray(best)
+
+    def _candidates(self, random: np.random.Generator, leaders: Floats) -> Floats:
+        def some(points: Floats, share: float) -> Floats:
+            return np.asarray(random.choice(points, round(share * _CANDIDATES)))
+
+        # The difference of two good points tends to lie along a ridge.
+        along = (some(leaders, 0.2) - some(leaders, 0.2)) * self._cube.is_range
+        along = self._cube.snapped(self._best + along * random.uniform(0.1, 1, (len(along), 1)))
+        parents = np.vstack([some(self._best[None], 0.35), some(leaders, 0.15), some(self._rivals, 0.2)])
+        anywhere = self._cube.uniform(random, _CANDIDATES // 10)
+        return np.vstack([along, self._mutated(random, parents, _SCALES), anywhere])
+
+    def _mutated(self, random: np.random.Generator, parents: Floats, scales: tuple[float, float]) -> Floats:
+        """Each in a random subset of its parameters, by a step of a random size."""
+        count, size = parents.shape
+        ranks = random.random(parents.shape).argsort(axis=1)
+        is_changed = ranks < np.round(np.exp(random.uniform(-0.5, np.log(size + 0.49), (count, 1))))
+        steps = random.standard_normal(parents.shape) * scales[0] * (scales[1] / scales[0]) ** random.random((count, 1))
+        # A step that is too short for a whole number or a choice changes it now and then.
+        changed = np.where(
+            self._cube.is_range,
+            parents + steps + random.uniform(-0.6, 0.6, parents.shape) * self._cube.steps,
+            np.where(random.random(parents.shape) < 0.2 + np.abs(steps), self._cube.uniform(random, count), parents),
+        )
+        return self._cube.snapped(np.where(is_changed, changed, parents))
+
+    def _most_telling(
+        self, points: Floats, covariance: Floats, noise: Floats, rivals: list[int], count: int
+    ) -> list[int]:
+        """One by one, the points whose results would best tell the rivals from the first point, which is the best."""
+        leads = covariance[rivals] - covariance[0]  # the covariance of each rival's lead with each point
+        weights = 1 / np.sqrt(np.maximum(leads[np.arange(len(rivals)), rivals] - leads[:, 0], 1e-9))
+        chosen = []
+        for _ in range(count):
+            variances = covariance.diagonal() + noise
+            chosen.append(place := self._first_allowed(points, weights @ leads**2 / variances))
+            shift = covariance[place] / variances[place]
+            leads, covariance = (
+                leads - np.outer(leads[:, place], shift),
+                covariance - np.outer(covariance[place], shift),
+            )
+        return chosen
+
+    def _first_allowed(self, points: Floats, merits: Floats) -> int:
+        order = np.argsort(-merits, kind="stable")
+        return int(next((place for place in order if self._is_allowed(points[place])), order[0]))

@@ -1,0 +1,124 @@
+"""The sampler `auto`: rounds of trials with few seeds each, and a model of all their results.
+
+A round depends only on the seed and on the rounds before it. So the trials are the same on any number of workers,
+and a larger budget only adds to them.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from optuna.trial import TrialState
+from threadpoolctl import threadpool_limits
+
+from ..play.progress import progress_bar
+from ..play.schedule import Schedule
+from ..stats.tally import Floats
+from .model import Model
+from .objective import Objective, UnmeasuredError
+from .optimiser import Optimiser
+from .proposals import Proposer
+from .trials import PURPOSE, Trial, nothing_worked
+
+_ROUND = 32  # trials
+_GROWTH = 0.25  # a round plays this share of all before it, so that a million matches take 1,300 trials
+_SHARING_SEEDS = 4  # trials. Shared seeds cancel luck, and fresh ones keep the answer from fitting a few
+_STEPS, _LAST_STEPS, _LAST_CLIMBS = 6, 12, 12
+
+
+class Tuner:
+    def __init__(self, schedule: Schedule, objective: Objective, optimiser: Optimiser, model: Model) -> None:
+        self._schedule, self._objective, self._optimiser, self._model = schedule, objective, optimiser, model
+        self._proposer = Proposer(model.cube, model.is_allowed)
+        self._trials: list[Trial] = []
+
+    def run(self, matches: int, report: Callable[[Trial], object]) -> tuple[list[Trial], dict[str, Any]]:
+        """All the trials that fit into the budget, and the values that the model then takes for the best."""
+        schedule, per_seed = self._schedule, self._objective.matches_per_seed
+        with progress_bar("Searching", matches, "matches") as show:
+            requested = 0
+            for count, pairs in _rounds(matches // per_seed):
+                trials = self._ask(self._propose(pairs * per_seed)[:count], pairs)
+                schedule.seconds_to_come = schedule.worker_seconds * (matches / requested - 1) if requested else 0
+                requested += count * pairs * per_seed
+                while schedule.matches_left:
+                    schedule.step()
+                    show(requested - schedule.matches_left)
+                self._judge(trials)
+                for trial in trials:
+                    self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
+                    report(trial)
+                self._trials += trials
+        answer = self._answer()
+        schedule.rest()
+        return self._trials, self._model.cube.params(answer)
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self._objective.seed, len(self._trials)])
+
+    # More threads would take the workers' cores, and would round differently.
+    @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
+    def _propose(self, matches: int) -> Floats:
+        model = self._model
+        if not self._trials:
+            return np.vstack([model.cube.start, self._proposer.explore(self._random(), _ROUND - 1)])
+        if not model.has_results:
+            return self._proposer.explore(self._random(), _ROUND)
+        return self._proposer.propose(model.guide(_STEPS), model.played, model.is_safe, self._random(), _ROUND, matches)
+
+    @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
+    def _answer(self) -> Floats:
+        model = self._model
+        if not model.has_results:
+            raise nothing_worked()
+        guide = model.guide(_LAST_STEPS)
+        if model.has_failures:  # a smooth model cannot tell exactly where they begin
+            safest = model.played[model.is_safe(model.played, tolerance=0.02)]
+            return np.asarray(safest[guide.merit(safest).argmax()])
+        return self._proposer.climb(guide, model.played, self._random(), _LAST_CLIMBS, model.is_safe)
+
+    def _ask(self, points: Floats, pairs: int) -> list[Trial]:
+        first = self._trials[-1].seeds.stop if self._trials else 0
+        trials: list[Trial] = []
+        sharing: list[dict[str, Any]] = []
+        for number, point in enumerate(points, len(self._trials)):
+            params = self._optimiser.ask(self._model.cube.params(point))
+            if len(sharing) == _SHARING_SEEDS or params in sharing:
+                first, sharing = first + pairs, []
+            sharing.append(params)
+            candidate = self._objective.allowed_candidate(f"trial {number}", params)
+            trials.append(trial := Trial(number, params, candidate, pairs=pairs, first_pair=first))
+            if candidate:
+                self._objective.request(self._schedule, candidate, PURPOSE, trial.seeds)
+        return trials
+
+    def _judge(self, trials: list[Trial]) -> None:
+        unmeasured = []
+        for trial in trials:
+            try:
+                trial.value = self._value(trial)
+            except UnmeasuredError as error:
+                unmeasured.append(error)
+            trial.state = TrialState.FAIL if trial.value is None else TrialState.COMPLETE
+            self._model.add(trial)
+        if unmeasured and not self._model.has_results:  # probably a mistyped name
+            raise unmeasured[0]
+
+    def _value(self, trial: Trial) -> float | None:
+        """None if the trial has failed. A rare forfeit is only a loss, or no trial of many seeds would count."""
+        objective, log = self._objective, self._schedule.log
+        if not trial.candidate or objective.is_withdrawn(self._schedule, trial.candidate):
+            return None
+        if objective.forfeits(log, trial.candidate, PURPOSE, trial.seeds) >= 0.5:
+            return None
+        return float(objective.samples(log, trial.candidate, PURPOSE, trial.seeds).mean())
+
+
+def _rounds(seeds: int) -> Iterator[tuple[int, int]]:
+    """How many trials each round has, and how many seeds each of them plays. The last round is cut short."""
+    played = 0
+    while count := min((seeds - played) // (pairs := max(round(_GROWTH * played / _ROUND), 1)), _ROUND):
+        yield count, pairs
+        if count < _ROUND:
+            return
+        played += count * pairs
