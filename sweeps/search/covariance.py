@@ -15,8 +15,8 @@ from ..stats.tally import Floats
 from .cube import Cube
 
 _LEVEL = 2.0
-_CURVES, _QUADRATIC, _REST = 1.2, 0.9, 1.0
-_STRETCH, _TURN, _RELEVANCE, _DECAY = 1.0, 1.0, 0.5, 3.2
+_CURVES, _QUADRATIC, _REST = 1.0, 1.0, 2.0
+_STRETCH, _TURN, _RELEVANCE, _DECAY = 0.8, 2.0, 0.4, 2.8
 _ORDERS = np.arange(1, 7)  # of the Legendre polynomials that make a curve
 _ROUGHNESS = np.log(np.maximum(_ORDERS, 2) / 2)
 
@@ -32,7 +32,7 @@ class Covariance:
     """Between the results at any points, under one record of settings."""
 
     def __init__(self, cube: Cube, settings: Any) -> None:
-        size, self._cube, self._ranges = len(cube.names), cube, int(cube.is_range.sum())
+        size, self._ranges = len(cube.names), int(cube.is_range.sum())
         ranges, lists = np.flatnonzero(cube.is_range), np.flatnonzero(~cube.is_range)
         # A range has one input, and a list has one for each choice.
         self._owners = np.concatenate([ranges, lists.repeat(cube.choices[lists])])
@@ -47,7 +47,9 @@ class Covariance:
         self._bends = math.sqrt(_QUADRATIC * math.exp(settings["quadratic"])) * relevance[self._owners]
         stretches = _STRETCH * np.exp(0.7 * settings["stretch"] + settings["stretches"] / 2) * relevance
         self._stretches = stretches[self._owners]
-        self._turn = np.eye(self._ranges) + _TURN * settings["turn"] * (1 - np.eye(self._ranges)) / size
+        # Many parameters have very many ways to turn, which would fit the noise.
+        self._turnable = _TURN * (1 - np.eye(self._ranges)) / size**2
+        self._turn = np.eye(self._ranges) + settings["turn"] * self._turnable
         self._rest = (_REST * math.exp(settings["rest"])) ** 2
 
     def between(self, first: Floats, second: Floats) -> Floats:
@@ -75,7 +77,7 @@ class Covariance:
             slopes["rest"] += 2 * np.vdot(by_entry, rest)
             slopes["stretch"] += 0.7 * by_stretch.sum()
             slopes["stretches"] += np.bincount(self._owners, by_stretch) / 2
-            slopes["turn"] += _TURN * by_turn * (1 - np.eye(self._ranges)) / len(self._cube.names)
+            slopes["turn"] += by_turn * self._turnable
             slopes["relevance"] += _RELEVANCE * by_relevance
 
         return whole, add_slopes

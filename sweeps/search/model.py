@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from optuna.trial import TrialState
-from scipy.special import expit
 
 from ..stats.intervals import variance_of_mean
 from ..stats.tally import Floats
 from ..store.match_log import MatchLog
 from .cube import Cube
 from .objective import Objective
-from .regression import Results
+from .regression import Regression, Results
 from .space import Space
 from .surface import Surface
 from .trials import PURPOSE, Trial
@@ -38,7 +37,7 @@ class Model:
         target, scenarios = objective.target, len(objective.scenarios)
         self._surface = Surface(self.cube, objective.is_share, target, scenarios)
         self._margin_surface = Surface(self.cube, False, None if target is None else 0, scenarios)
-        self._risk = Surface(self.cube, True)
+        self._risk = Regression(self.cube, True)
         self._rows, self._margins, self._failures = list[_Row](), list[_Row](), list[_Row]()
         self._is_allowed = lru_cache(maxsize=10_000)(self._is_taken)
         self._sum, self._matches = np.zeros(1), 0.0  # of all trials with a value
@@ -79,7 +78,7 @@ class Model:
     def guide(self, steps: int) -> Surface:
         """What the search should follow: the objective or, where one side wins nearly every match, the margin."""
         if self.has_failures:
-            self._risk.fit(_results(self._failures), steps)
+            self._risk.fit(_results(self._failures).column(0), steps)
         if self._margins and self._are_scores_flat():
             self._margin_surface.fit(_results(self._margins), steps)
             self._steps = 0
@@ -92,7 +91,9 @@ class Model:
 
     def is_safe(self, points: Floats, tolerance: float = 0.15) -> NDArray[np.bool_]:
         """Whether the agent fails there about as seldom as at the safest of the points."""
-        chances = expit(self._risk.merit(points)) if self.has_failures else np.zeros(len(points))
+        if not self.has_failures:
+            return np.ones(len(points), bool)
+        chances = self._risk.in_users_units(self._risk.mean(points))
         return np.asarray(chances <= chances.min() + tolerance)
 
     def _fitted(self, steps: int) -> Surface:

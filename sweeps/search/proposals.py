@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from ..stats.tally import Floats
 from .cube import Cube
@@ -12,12 +13,15 @@ from .surface import Surface, draw
 
 IsSafe: TypeAlias = Callable[[Floats], NDArray[np.bool_]]
 
-_CANDIDATES = 300
+_CANDIDATES = 240
 _RIVALS = 48  # draws of where the best point may be
 _SCALES = (0.03, 0.8)  # of a mutation, where a range is 2 wide
 _CLIMBS, _CLIMBERS = 4, 100
-_DESIGN = True
-_TEMPERATURE = 1.0
+_DOUBT = 1.3  # times the model's variance, which leaves out that its own settings are uncertain
+# The model is least to be trusted far from its good trials.
+_DISTRUST = 0.7  # the log of a point's noise rises by this for each unit by which it falls short
+_LEASH = 0.025  # what a peak loses for each squared standard deviation from the latest good trials
+_LATEST = 72
 
 
 class Proposer:
@@ -43,33 +47,42 @@ class Proposer:
         count: int,
         matches: int,
     ) -> Floats:
-        leaders = played[np.argsort(-surface.merit(played), kind="stable")[: max(len(played) // 4, 2)]]
-        self._best = self.climb(surface, leaders, random, _CLIMBS, is_safe)
-        points = np.vstack([self._best, self._candidates(random, leaders)])
+        self._best = self.climb(surface, played, random, _CLIMBS, is_safe)
+        points = np.vstack([self._best, self._candidates(random, _leaders(surface, played))])
         points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
         points = points[is_safe(points)]
-        if surface.target is not None or not _DESIGN:
+        if surface.target is not None:
             self._rivals = points[[self._first_allowed(points, one) for one in surface.draws(points, random, count)]]
             return self._rivals
         (regression,) = surface.regressions
         mean, covariance = regression.joint(points)
-        rivals = [self._first_allowed(points, one) for one in draw(mean, covariance * _TEMPERATURE**2, random, _RIVALS)]
+        rivals = [self._first_allowed(points, one) for one in draw(mean, covariance * _DOUBT, random, _RIVALS)]
         self._rivals = points[rivals]
-        return points[self._most_telling(points, covariance, regression.noise(mean, matches), rivals, count)]
+        noise = regression.noise(mean, matches) * np.exp(np.minimum(_DISTRUST * (mean.max() - mean), 20))
+        return points[self._most_telling(points, covariance, noise, rivals, count)]
 
     def climb(
-        self, surface: Surface, starts: Floats, random: np.random.Generator, steps: int, is_safe: IsSafe
+        self, surface: Surface, played: Floats, random: np.random.Generator, steps: int, is_safe: IsSafe
     ) -> Floats:
         """The point of the highest merit that a short evolution finds."""
-        points = np.vstack([starts, self._best])
+        points = np.vstack([_leaders(surface, played), self._best])
+        centre, pulls = self._leash(surface, played[-_LATEST:])
         for step in range(steps + 1):
-            merits = np.where(is_safe(points), surface.merit(points), -np.inf)
+            merits = np.where(is_safe(points), surface.merit(points) - (points - centre) ** 2 @ pulls, -np.inf)
             best = points[self._first_allowed(points, merits)]
             parents = np.vstack([best, points[np.argsort(-merits, kind="stable")[:4]]])
             scales = (0.003, 0.5 - 0.4 * step / steps)
             children = self._mutated(random, random.choice(parents, _CLIMBERS), scales)
             points = np.vstack([parents, children])
         return np.asarray(best)
+
+    def _leash(self, surface: Surface, latest: Floats) -> tuple[Floats, Floats]:
+        """The middle of the good ones among these points, and how strongly it pulls along each parameter."""
+        weights = softmax(2 * surface.merit(latest))
+        centre = weights @ latest
+        # The points that meet a target lie on a curve, and their middle need not.
+        is_pulled = self._cube.is_range & (surface.target is None)
+        return centre, _LEASH * is_pulled / (weights @ (latest - centre) ** 2 + 0.003)
 
     def _candidates(self, random: np.random.Generator, leaders: Floats) -> Floats:
         def some(points: Floats, share: float) -> Floats:
@@ -116,3 +129,7 @@ class Proposer:
     def _first_allowed(self, points: Floats, merits: Floats) -> int:
         order = np.argsort(-merits, kind="stable")
         return int(next((place for place in order if self._is_allowed(points[place])), order[0]))
+
+
+def _leaders(surface: Surface, played: Floats) -> Floats:
+    return played[np.argsort(-surface.merit(played), kind="stable")[: max(len(played) // 4, 2)]]

@@ -16,8 +16,8 @@ _LUCK = 0.15  # what one seed adds to every point that plays it
 _NOISE = 0.7  # of one match's amount, in units of the amounts' spread
 _TRUST = 16  # matches that a guess at a variance is worth
 _TAIL = 3.0  # spreads, beyond which amounts are drawn in, so that a few disasters do not shape the whole model
+_PLUNGE = 0.15
 _DAMPING = 0.6
-_MOST_LOGIT = 12.0
 
 
 class Results(NamedTuple):
@@ -29,9 +29,13 @@ class Results(NamedTuple):
     matches: Floats
     first_seeds: Floats  # equal for trials that played the same seeds
 
+    def column(self, index: int) -> "Results":
+        """Where the means and their variances have one for each scenario."""
+        return self._replace(means=self.means[:, index], variances=self.variances[:, index])
+
 
 class Regression:
-    """It works in units of its own: logits for shares, and spreads from the median for other amounts."""
+    """It works in units of its own: nearly logits for shares, and spreads from the median for other amounts."""
 
     def __init__(self, cube: Cube, is_share: bool) -> None:
         self._cube, self._is_share, self._type = cube, is_share, settings_type(cube)
@@ -65,14 +69,16 @@ class Regression:
     def noise(self, values: Floats, matches: int) -> Floats:
         """The variance of a new trial's result, where the truth is one of these values."""
         settings = self._settings.view(self._type)[0]
-        per_match = (
-            2 + 2 * np.cosh(np.clip(values, -8, 8)) if self._is_share else self._noise * _variance(1, settings["noise"])
-        )
-        return np.asarray(per_match / matches + _variance(_SCATTER, settings["scatter"]) + 0 * values)
+        if self._is_share:
+            chances, slopes = _link(np.clip(values, -3, 8))
+            per_match = 1 / (chances * (1 - chances) * slopes**2)
+        else:
+            per_match = np.full(len(values), self._noise * _variance(1, settings["noise"]))
+        return per_match / matches + _variance(_SCATTER, settings["scatter"])
 
     def in_users_units(self, values: Floats) -> Floats:
         if self._is_share:
-            return np.asarray(expit(values))
+            return _link(values)[0]
         return self._centre + self._spread * _TAIL * np.sinh(values / _TAIL)
 
     def _scale_amounts(self, results: Results) -> None:
@@ -131,22 +137,27 @@ def _variance(usual_deviation: float, setting: float) -> float:
     return (usual_deviation * math.exp(setting)) ** 2
 
 
-def _softening(variance: Floats | float) -> Floats:
-    """The logistic of an uncertain logit is about that of its mean times this."""
-    return np.asarray(1 / np.sqrt(1 + np.pi * variance / 8))
+def _link(values: Floats) -> tuple[Floats, Floats]:
+    """The chance for each value, and the slope of its logit.
+
+    Below zero the logit plunges ever faster, as it does for an agent that is set badly. The model then need not.
+    """
+    plunge = _PLUNGE * np.exp(-np.maximum(values, -20))
+    return expit(values - plunge), 1 + plunge
 
 
 def _stand_ins(results: Results, mean: Floats, variance: Floats, old_precisions: Floats) -> tuple[Floats, Floats]:
-    """For each share, the normal observation that would move this belief about its logit as far.
+    """For each share, the normal observation that would move this belief about its value as far.
 
     Returns its precision, and its value times that. This is a step of expectation propagation.
     """
-    shares, matches, softening = results.means, results.matches, _softening(variance / (1 + variance * old_precisions))
-    low, high = np.minimum(mean, -_MOST_LOGIT), np.maximum(mean, _MOST_LOGIT)
+    # The chance of an uncertain value is about that of its mean times this.
+    softening = 1 / np.sqrt(1 + np.pi / 8 * variance / (1 + variance * old_precisions))
+    low, high = np.minimum(mean, -8), np.maximum(mean, 12)
     for _ in range(20):
         middle = (low + high) / 2
-        is_above = middle > mean + variance * matches * (shares - expit(softening * middle))
+        chances, slopes = _link(softening * middle)
+        is_above = middle > mean + variance * results.matches * (results.means - chances) * slopes
         low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
-    chances = expit(softening * middle)
-    precisions = np.maximum(matches * softening * chances * (1 - chances), 1e-4)
+    precisions = np.maximum(results.matches * softening * chances * (1 - chances) * slopes**2, 1e-4)
     return precisions, precisions * middle + (middle - mean) / variance

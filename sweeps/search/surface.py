@@ -20,8 +20,8 @@ class Surface:
 
     def fit(self, results: Results, steps: int) -> None:
         """The means and their variances have a column for each regression."""
-        for regression, means, variances in zip(self.regressions, results.means.T, results.variances.T, strict=True):
-            regression.fit(results._replace(means=means, variances=variances), steps)
+        for index, regression in enumerate(self.regressions):
+            regression.fit(results.column(index), steps)
 
     def merit(self, points: Floats) -> Floats:
         """Higher where the objective is expected to be. Near a target, doubt is a loss too."""

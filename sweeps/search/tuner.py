@@ -20,10 +20,10 @@ from .optimiser import Optimiser
 from .proposals import Proposer
 from .trials import PURPOSE, Trial, nothing_worked
 
-_ROUND = 32  # trials
-_GROWTH = 0.25  # a round plays this share of all before it, so that a million matches take 1,300 trials
+_ROUND = 24  # trials
+_GROWTH = 0.2  # a round plays this share of all before it, so that a million matches take 1,200 trials
 _SHARING_SEEDS = 4  # trials. Shared seeds cancel luck, and fresh ones keep the answer from fitting a few
-_STEPS, _LAST_STEPS, _LAST_CLIMBS = 6, 12, 12
+_STEPS, _LAST_STEPS, _LAST_CLIMBS = 3, 8, 12
 
 
 class Tuner:
