@@ -1,5 +1,5 @@
 # One image for Ray's heads and workers and for the MLflow server. See docs/kubernetes.md.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # An index that has torch's CPU build saves several GB of CUDA libraries.
 ARG PIP_EXTRA_INDEX_URL

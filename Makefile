@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
@@ -72,5 +72,6 @@ $(K8S_TOOLS)/installed: tests/k8s/tools.yaml
 $(GPU_ENV)/installed: $(INSTALLED)
 	$(BIN)/python -m venv --clear $(GPU_ENV)
 	echo $(abspath $(BIN)/..)/lib/python*/site-packages > $$(echo $(GPU_ENV)/lib/python*/site-packages)/venv.pth
-	$(GPU_ENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[cuda]' 'cuda-toolkit==13.0.*'
+	grep -v ^numpy== constraints.txt > $(GPU_ENV)/constraints.txt
+	$(GPU_ENV)/bin/pip install --quiet --constraint $(GPU_ENV)/constraints.txt --editable '.[cuda]'
 	touch $@
