@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TypeAlias
 
 from ..sim.dice import match_seeds, seed_stream
 from .agent import load_game, player
 
 # Does one piece of work for each number in the range. Returns totals by what they count; the first is the one rated.
-Work: TypeAlias = Callable[[range], dict[str, int]]
+type Work = Callable[[range], dict[str, int]]
 
 
 @dataclass(frozen=True)

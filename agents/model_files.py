@@ -55,7 +55,7 @@ def load_model(name: str, shipped: Mapping[str, Path], kinds: Collection[str]) -
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
             arrays = {key: np.asarray(file[key]) for key in file}
         version, kind = int(arrays.pop("format")), str(arrays.pop("kind"))
-    except (BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, TypeError, ValueError):
+    except BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, RuntimeError, TypeError, ValueError:
         raise InputError("the file is damaged, or is not a model that Tiltyard wrote.") from None
     if version > FORMAT:
         raise InputError(f"written in format {version} by a later Tiltyard. Upgrade to open it.")

@@ -49,7 +49,7 @@ def with_cores(cores: int) -> Kind:
 class Call:
     task: Any
     losses: int = 0
-    holders: list["Actor"] = field(default_factory=list)
+    holders: list[Actor] = field(default_factory=list)
     taken_from: str | None = None  # the name of the node on which it was lost, until it is done
 
 

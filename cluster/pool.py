@@ -7,13 +7,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from threading import Timer
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from .actors import CPU, IDLE_SECONDS, ActorGroup, Answer, Backlog, Kind
 from .dispatcher import Dispatcher
 from .session import connect, is_private, would_start_ray
-
-Result = TypeVar("Result")
 
 _MAINTAIN_SECONDS = 0.5
 
@@ -123,7 +121,7 @@ class Pool:
             self._release.daemon = True
             self._release.start()
 
-    def map(
+    def map[Result](
         self, tasks: Sequence[Callable[[], Result]], warm_up: Callable[[], object] = no_warm_up, kind: Kind = CPU
     ) -> Iterator[tuple[int, Result] | None]:
         """Each task's index and result, as they finish. While none does, None comes every half second."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args, get_origin
+from typing import Any, Literal, TypeAliasType, get_args, get_origin
 
 import numpy as np
 from pydantic import ValidationInfo, field_validator
@@ -12,7 +12,7 @@ from .kernel import Record, trusted
 from .match import BoundAgent, Bytes, Decide, Params
 from .scene import Piece
 
-Range: TypeAlias = tuple[float, float] | list[Any]  # bounds, or choices
+type Range = tuple[float, float] | list[Any]  # bounds, or choices
 
 
 class Parameters(Model):
@@ -25,14 +25,22 @@ class Parameters(Model):
 
     @classmethod
     def choices(cls, name: str) -> tuple[Any, ...]:
-        annotation = cls.model_fields[name].annotation
+        annotation = cls._annotation(name)
         if annotation is bool:
             return False, True
         return get_args(annotation) if get_origin(annotation) is Literal else ()
 
     @classmethod
     def kind(cls, name: str) -> Any:
-        return type(choices[0]) if (choices := cls.choices(name)) else cls.model_fields[name].annotation
+        return type(choices[0]) if (choices := cls.choices(name)) else cls._annotation(name)
+
+    @classmethod
+    def _annotation(cls, name: str) -> Any:
+        """Looks through an alias, such as `type Style = Literal["careful", "bold"]`."""
+        annotation: Any = cls.model_fields[name].annotation
+        while isinstance(annotation, TypeAliasType):
+            annotation = annotation.__value__
+        return annotation
 
     @field_validator("*", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
@@ -24,7 +24,7 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 
-Location: TypeAlias = tuple[str | int, ...]
+type Location = tuple[str | int, ...]
 
 
 class KeyedError(ValueError):
@@ -80,21 +80,18 @@ def matching(pattern: str, rule: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-AnyModel = TypeVar("AnyModel", bound=Model)
-
-
 @dataclass(frozen=True)
 class Document:
     values: Any
     source: str = ""
     lines: Mapping[Location, int] = field(default_factory=dict)
 
-    def updated(self, values: Mapping[str, Any]) -> "Document":
+    def updated(self, values: Mapping[str, Any]) -> Document:
         """With top-level keys replaced. The new values come from no line of the file."""
         lines = {location: line for location, line in self.lines.items() if not values.keys() & location[:1]}
         return Document({**self.values, **values}, self.source, lines)
 
-    def validate(self, model: type[AnyModel]) -> AnyModel:
+    def validate[AnyModel: Model](self, model: type[AnyModel]) -> AnyModel:
         try:
             return model.model_validate(self.values)
         except ValidationError as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,8 +17,7 @@ from platformdirs import user_cache_path
 from .numba_private import WITHOUT_RUNTIME, compile_by_types_alone, locate_exceptions, make_cache_safe
 
 # A NumPy record. Its fields are attributes, which no type checker can see.
-Record: TypeAlias = Any
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Record = Any
 
 # Numba widens integer arithmetic to 64 bits. These casts narrow it again, and to a type checker they give plain ints.
 int16, int32, int64, uint32 = cast(tuple[Callable[[Any], int], ...], (np.int16, np.int32, np.int64, np.uint32))
@@ -54,17 +53,17 @@ def compile_lock(name: str = "compile") -> FileLock:
     return FileLock(cache_folder() / f"{name}.lock", is_singleton=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing, raises nothing and calls no Python."""
     return _compile(function, forceinline=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is merged into each of its callers."""
     return _compile(function, forceinline=True)
 
 
-def glue(function: Function) -> Function:
+def glue[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that closes over other kernels or is handed them, and so cannot be kept in the disk cache."""
     return cast(Function, _jit(function))
 
@@ -75,7 +74,7 @@ def is_ours(module: str) -> bool:
 
 
 @cache
-def trusted(compiled: Function) -> Function:
+def trusted[Function: Callable[..., Any]](compiled: Function) -> Function:
     """In a process that checks bounds for a user's code, the same kernel without checks. Elsewhere, the kernel itself.
 
     It is loaded from the cache of the process that started this one, which must have compiled it.
@@ -96,7 +95,9 @@ def caching_in(folder: Path) -> Iterator[None]:
         numba.config.CACHE_DIR = users_folder
 
 
-def _compile(function: Function, *, forceinline: bool, folder: Path | None = None) -> Function:
+def _compile[Function: Callable[..., Any]](
+    function: Function, *, forceinline: bool, folder: Path | None = None
+) -> Function:
     if not is_ours(function.__module__):
         return cast(Function, _jit(forceinline=forceinline, error_model="python")(function))
     folder = folder or cache_folder()

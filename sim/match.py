@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numba
 import numpy as np
@@ -25,11 +25,11 @@ MATCH, SIDE, DECISIONS = range(3)  # the entries of a runner's `watch`
 NOBODY = -1
 _USUAL_FRAMES = 4096
 
-Params: TypeAlias = NDArray[np.float64]
-Bytes: TypeAlias = NDArray[np.uint8]
-FrameBuffer: TypeAlias = tuple[Record, Record, Bytes]  # room for a recording's states, orders and memories
+type Params = NDArray[np.float64]
+type Bytes = NDArray[np.uint8]
+type FrameBuffer = tuple[Record, Record, Bytes]  # room for a recording's states, orders and memories
 # decide(state, world, orders, side, key, params, data, memory) writes one side's orders.
-Decide: TypeAlias = Callable[[Record, Record, Record, int, int, Params, Bytes, Bytes], None]
+type Decide = Callable[[Record, Record, Record, int, int, Params, Bytes, Bytes], None]
 
 
 class Rules(Hashable, Protocol):

@@ -6,7 +6,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.battle import state as battle
@@ -22,7 +22,7 @@ from tiltyard.sim.match import ENDINGS, new_record, result_type
 from tiltyard.sim.stepper import Stepper
 
 # describe(state, orders, side, unit) words how a unit stands, and its order.
-Describe: TypeAlias = Callable[[Record, Record, int, int], tuple[str, str]]
+type Describe = Callable[[Record, Record, int, int], tuple[str, str]]
 
 SEED = 1
 _EMPIRE_MOVES = ("stay", "left", "right", "up", "down")

@@ -1,7 +1,7 @@
 """The paper's weight learner: each value of each parameter has a weight, which moves with the fitness it earns."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .formation import LEARNED, FormationParameters
 
 NORMAL_RATE, SLOW_RATE = 200, 500
-Rate: TypeAlias = float | Literal["variable"]
+type Rate = float | Literal["variable"]
 # The paper gives no floor, but a weight must stay positive to be a chance.
 LEAST_WEIGHT = 0.01
 WINDOW, WINS_IN_WINDOW = 20, 15

@@ -29,7 +29,7 @@ class Sightings:
     y: NDArray[np.int8]
 
     @classmethod
-    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
+    def joined(cls, parts: Sequence[Sightings]) -> Sightings:
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("strategies", "x", "y")))
 
 
@@ -41,7 +41,7 @@ class Experience:
     moves: NDArray[np.int64]  # for the filter
 
     @classmethod
-    def joined(cls, parts: Sequence["Experience"]) -> "Experience":
+    def joined(cls, parts: Sequence[Experience]) -> Experience:
         sightings = Sightings.joined([part.sightings for part in parts])
         moves = np.sum([part.moves for part in parts], axis=0)
         return cls(parts[-1].scenario, sum(part.matches for part in parts), sightings, moves)

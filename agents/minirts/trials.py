@@ -44,7 +44,7 @@ class Trials:
     @classmethod
     def play(
         cls, scenario: MiniScenario, seeds: NDArray[np.int64], period: int = SwitcherParameters().period
-    ) -> "Trials":
+    ) -> Trials:
         runner = GAME.runner(lone_army(scenario))
         bound_agents = (
             player(GAME.name, "switcher", {"period": period}).bind(),

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable
 from functools import cache
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
@@ -27,7 +27,7 @@ _USERS_OPTIONS = {"boundscheck": True, "error_model": "python", "forceinline": T
 _HANDLE = np.dtype([("handle", "i8")], align=True)
 
 # call(side, key, is_first) makes one decision in Python. A kernel names one by its place in this list.
-PythonCall: TypeAlias = Callable[[int, int, bool], None]
+type PythonCall = Callable[[int, int, bool], None]
 _python_calls: list[PythonCall] = []
 
 

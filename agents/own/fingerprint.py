@@ -23,7 +23,7 @@ def library_files(name: str) -> list[Path]:
     """The source files of a top-level module or package, found without importing it."""
     try:
         spec = None if name in _KNOWN_LIBRARIES or name.startswith("tiltyard_") else find_spec(name)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return []
     if spec and spec.submodule_search_locations:
         return [path for folder in spec.submodule_search_locations for path in sorted(Path(folder).rglob("*.py"))]

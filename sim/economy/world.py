@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 _UNLIMITED = 2**15 - 1
 
 
-def lay_out(scenario: "EconomyScenario") -> Record:
+def lay_out(scenario: EconomyScenario) -> Record:
     return _Layout(scenario).world
 
 
 class _Layout:
-    def __init__(self, scenario: "EconomyScenario") -> None:
+    def __init__(self, scenario: EconomyScenario) -> None:
         self.scenario, self.world = scenario, new_record(WORLD)
         self.index = {name: index for index, name in enumerate(scenario.actions)}
         self.extended_pools = {name: pool for pool, name in enumerate(scenario.add_ons, len(self.index))}

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba import cuda
@@ -16,7 +16,7 @@ from .cuda_private import cache_by_name, faithful_compiler, simulated_array
 from .device import simulated
 
 # work(index, own, arrays) does one item. It writes only to `own` and to that item's places in the arrays.
-Work: TypeAlias = Callable[[int, Record, Any], None]
+type Work = Callable[[int, Record, Any], None]
 WORD = 8  # bytes; no field of a record needs a wider alignment
 
 _BLOCK = 64  # few threads, as a block keeps its registers until its longest match is over

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -31,10 +31,7 @@ class Fighter(Model):
     attack_cycles: Positive
 
 
-Kind = TypeVar("Kind", bound=Fighter)
-
-
-class ArmyScenario(Scenario, Generic[Kind]):
+class ArmyScenario[Kind: Fighter](Scenario):
     standard_units: ClassVar[Path]
 
     time_limit: Cycles

@@ -3,8 +3,6 @@
 A set of steps is nine bits, one for each tile of the 3 x 3 square around a unit in reading order.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +10,7 @@ from ..bits import members, nth
 from ..kernel import inline, int64, kernel, sign
 from .state import MAX_SIZE
 
-Rows: TypeAlias = NDArray[np.uint64]
+type Rows = NDArray[np.uint64]
 
 STEP_X = np.array([-1, 0, 1] * 3, np.int64)
 STEP_Y = np.repeat(np.array([-1, 0, 1], np.int64), 3)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 from typer import Argument, Option
@@ -25,7 +25,7 @@ Home = Annotated[Path | None, Option(help="Where runs are kept. Default: $TILTYA
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 RunName = Annotated[str, Argument(help="A run's name or folder.")]
 
-Command: TypeAlias = Callable[..., Any]
+type Command = Callable[..., Any]
 
 
 class _Registered(NamedTuple):
@@ -44,10 +44,10 @@ def command(*models: str, name: str = "", **settings: Any) -> Callable[[Command]
     return register
 
 
-def job_command(*models: str) -> Callable[[Callable[..., "JobResult"]], None]:
+def job_command(*models: str) -> Callable[[Callable[..., JobResult]], None]:
     """For a function that returns a job's result. It also gets the flags of every job, and its result is printed."""
 
-    def register(function: Callable[..., "JobResult"]) -> None:
+    def register(function: Callable[..., JobResult]) -> None:
         @wraps(function)
         def run(*, as_json: Json = False, **arguments: Any) -> None:
             try:
@@ -116,11 +116,11 @@ def _global_flags(
     pass
 
 
-def print_json(result: "BaseModel") -> None:
+def print_json(result: BaseModel) -> None:
     print(result.model_dump_json(ensure_ascii=True))  # valid in any locale
 
 
-def _print_summary(result: "JobResult") -> None:
+def _print_summary(result: JobResult) -> None:
     from ..report.terminal import print_blocks
     from ..specs.settings import find_home
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Address = Annotated[str | None, Option(help="http://HEAD:8265, for a run on a cluster's head.")]
 
 
-def _show(found: "Status", as_json: bool) -> None:
+def _show(found: Status, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:

@@ -211,7 +211,7 @@ def _elo_cell(result: DuelResult, counts: list[int]) -> Cell:
     return Cell(cell.text, f"{result.elo_high:+z.1f} or less") if counts[0] == result.pairs else cell
 
 
-def _draw_path(test: SequentialTest, figure: "Figure") -> None:
+def _draw_path(test: SequentialTest, figure: Figure) -> None:
     axes = figure.subplots()
     axes.plot(*np.array([(0, 0), *test.path]).T)
     for bound, label, colour in zip(test.bounds, ("not-stronger", test.if_passed), COLOURS[1:], strict=False):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -23,7 +23,6 @@ from ..store.run import Run
 from ..store.watch import poll
 from ..tracking.tracker import Entry, Tracker
 
-Value = TypeVar("Value")
 _RESTARTED = "The game failed at times, and played those matches again after a restart. See the run's folder outputs/."
 
 
@@ -41,9 +40,6 @@ class JobResult(BaseModel):
         return [], ""
 
 
-Result = TypeVar("Result", bound=JobResult)
-
-
 class Job:
     """What a job's `run` works with."""
 
@@ -53,7 +49,7 @@ class Job:
         self.use_gpus = settings.device == "cuda"
         self.may_use_gpu = self.use_gpus or "device" not in settings.model_fields_set  # for torch
 
-    def map(
+    def map[Value](
         self,
         title: str,
         tasks: Sequence[Callable[[], Value]],
@@ -94,7 +90,7 @@ class Job:
         self.make_files(title, {path: partial(_as_json, tasks[key]) for key, path in paths.items()}, _read_json)
         return {key: _read_json(path) for key, path in paths.items()}
 
-    def publish(
+    def publish[Result: JobResult](
         self,
         result: Result,
         subtitle: str,
@@ -128,7 +124,7 @@ def entry_of(run: Run, metrics: Mapping[str, float | None], tags: Mapping[str, s
     return Entry(run.name, params, metrics, tags)
 
 
-def _returning_refusals(task: Callable[[], Value]) -> Value | InputError | AgentError:
+def _returning_refusals[Value](task: Callable[[], Value]) -> Value | InputError | AgentError:
     """Raised in a worker, these would reach the user as the cluster's fault, at the foot of Ray's traceback."""
     try:
         return task()
@@ -139,7 +135,7 @@ def _returning_refusals(task: Callable[[], Value]) -> Value | InputError | Agent
 def _is_readable(path: Path, read: Callable[[Path], object]) -> bool:
     try:
         read(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return True
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ...cluster import GPU, Pool, allotted_cpus, can_have, would_start_ray
 from ...sim.documents import Model
@@ -25,15 +25,12 @@ from ..store.match_log import MatchLog, repaired_log
 from ..store.run import FORMAT, MATCHES, RECORD, Run, held_run, new_record, read_run
 from ..store.watch import watched
 from .continuing import what_has_changed
-from .job import Job, Result
+from .job import Job, JobResult
 from .reader import SpecReader
-
-Inputs = TypeVar("Inputs")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class JobType(Generic[Inputs, Result]):
+class JobType[Inputs, Result: JobResult]:
     """What a job's module gives to `launch`."""
 
     name: str
@@ -46,7 +43,7 @@ class JobType(Generic[Inputs, Result]):
     change: Change = field(default_factory=only_growing)  # what may differ when a run is continued
 
 
-def launch(
+def launch[Inputs, Result: JobResult](
     job_type: JobType[Inputs, Result], source: SpecSource, options: Mapping[str, Any], folder: Path = Path()
 ) -> Result:
     """Resolve a job's spec, and run it here or on a cluster's head.
@@ -132,7 +129,7 @@ def _own_gpus(address: str | None) -> int:
     return 0
 
 
-def with_options(*models: type[Model]) -> Callable[[Function], Function]:
+def with_options[Function: Callable[..., Any]](*models: type[Model]) -> Callable[[Function], Function]:
     """Spell out a function's `**options` in its signature and docstring, from the flags of the models."""
 
     def decorate(function: Function) -> Function:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ...sim.errors import InputError, unknown
 from ...sim.notation import format_call
@@ -10,14 +10,14 @@ from ..store.run import read_run, run_folders
 if TYPE_CHECKING:
     from ..play.games import AnyGame
 
-Rows: TypeAlias = list[dict[str, Any]]
+type Rows = list[dict[str, Any]]
 
 
-def _games(game: "AnyGame") -> Iterator[dict[str, Any]]:
+def _games(game: AnyGame) -> Iterator[dict[str, Any]]:
     yield {"summary": game.summary, "margin": game.margin, "rules_version": game.rules_version}
 
 
-def _agents(game: "AnyGame") -> Iterator[dict[str, Any]]:
+def _agents(game: AnyGame) -> Iterator[dict[str, Any]]:
     from ..play.games import agents_of
 
     for agent, summary, declared in agents_of(game):
@@ -28,7 +28,7 @@ def _agents(game: "AnyGame") -> Iterator[dict[str, Any]]:
         yield {"agent": agent, "summary": summary, "parameters": parameters}
 
 
-def _scenarios(game: "AnyGame") -> Iterator[dict[str, Any]]:
+def _scenarios(game: AnyGame) -> Iterator[dict[str, Any]]:
     from ..play.games import scenario_of
 
     for scenario in game.scenario_names:
@@ -36,7 +36,7 @@ def _scenarios(game: "AnyGame") -> Iterator[dict[str, Any]]:
         yield {"scenario": scenario, "summary": loaded.description, "values": loaded.overridable()}
 
 
-def _studies(game: "AnyGame") -> Iterator[dict[str, Any]]:
+def _studies(game: AnyGame) -> Iterator[dict[str, Any]]:
     from .studies import all_studies
 
     for name, study in all_studies().items():

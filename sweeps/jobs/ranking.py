@@ -1,7 +1,6 @@
 """Publishing a leaderboard: its files, its report, and a child run in MLflow for each agent."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -20,10 +19,7 @@ class RankingResult(Leaderboard, JobResult):
         return _children(self, {}), "elo"
 
 
-Ranking = TypeVar("Ranking", bound=RankingResult)
-
-
-def publish_ranking(
+def publish_ranking[Ranking: RankingResult](
     job: Job,
     result: Ranking,
     subtitle: str,

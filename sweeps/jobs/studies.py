@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from ...sim.documents import Model
 from ...sim.errors import InputError, unknown
@@ -13,8 +13,6 @@ from ..stats.tally import Floats
 from .catalog import study_modules
 from .job import Job
 
-Key = TypeVar("Key")
-
 
 @dataclass(frozen=True)
 class Findings:
@@ -23,7 +21,7 @@ class Findings:
     metrics: dict[str, float | None] = field(default_factory=dict)  # the main ones, for MLflow
 
     @classmethod
-    def joined(cls, *parts: "Findings") -> "Findings":
+    def joined(cls, *parts: Findings) -> Findings:
         return cls(
             [block for part in parts for block in part.blocks],
             {key: value for part in parts for key, value in part.figures.items()},
@@ -52,7 +50,7 @@ def load_study(name: str) -> Study:
     raise InputError(unknown("study", name, all_studies()))
 
 
-def play_fixtures(
+def play_fixtures[Key](
     job: Job, fixtures: Mapping[Key, Fixture], pairs: int, column: Literal["score", "margin"], title: str = "Playing"
 ) -> dict[Key, Floats]:
     """For each fixture, its first agent's result in each pair."""

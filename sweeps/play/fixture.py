@@ -56,7 +56,7 @@ class NamedScenario:
     def resolved(self) -> dict[str, str]:
         return {"name": self.label, "scenario": self.written}
 
-    def varied(self, overrides: Mapping[str, Any]) -> "NamedScenario":
+    def varied(self, overrides: Mapping[str, Any]) -> NamedScenario:
         """With more overrides, on the same seeds."""
         if not overrides:
             return self

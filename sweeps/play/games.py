@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ...agents.agent import GAMES, load_game
 from ...agents.loading import game_object, registered
@@ -30,7 +30,7 @@ from .own.libraries import Libraries
 from .own.pinning import pin
 from .own.process import LOADING_SECONDS, Context, supervisor
 
-AnyGame: TypeAlias = Game | ExternalGame
+type AnyGame = Game | ExternalGame
 
 
 class FoundGame(NamedTuple):

@@ -65,7 +65,7 @@ def _play(fixtures: Sequence[Fixture], seeds: Sequence[NDArray[np.int64]]) -> ND
 
 
 @lru_cache(maxsize=8)
-def _runner(scenario: NamedScenario, content: str) -> "GpuRunner":
+def _runner(scenario: NamedScenario, content: str) -> GpuRunner:
     from ...sim.gpu.device import count_gpus
 
     count_gpus()  # a node may lack the extra

@@ -96,7 +96,7 @@ def _read_parquet(source: str, file_name: str, content: bytes, wanted: Collectio
         names = [name for name in pq.read_schema(pa.BufferReader(content)).names if _plain_name(name) in wanted]
         file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names, page_checksum_verification=True)
         table = file.read(names)
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         raise InputError(f"{source}: {file_name} is damaged, or is not Parquet.") from None
     return table.rename_columns([_plain_name(name) for name in table.column_names])
 

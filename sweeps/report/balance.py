@@ -87,7 +87,7 @@ def _plot(title: str, draw: Any, measures: Sequence[str], height: float, caption
     """With a panel for each measure, two across."""
     lines, across = (len(measures) + 1) // 2, min(len(measures), 2)
 
-    def draw_panels(figure: "Figure") -> None:
+    def draw_panels(figure: Figure) -> None:
         for place, measure in enumerate(measures, 1):
             draw(measure, figure.add_subplot(lines, across, place))
 
@@ -98,7 +98,7 @@ def _numbers(estimate: Estimate | None) -> list[float | None]:
     return [estimate.value, estimate.low, estimate.high] if estimate else [None] * 3
 
 
-def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: "Axes") -> None:
+def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: Axes) -> None:
     agents, lines = [*dict.fromkeys(row.agent for row in rows)], []
     for agent in agents:
         points = [(*curve.values[row.scenario], *_numbers(row.measure(measure))) for row in rows if row.agent == agent]
@@ -113,14 +113,14 @@ def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: "Axe
     axes.set(xlabel=curve.keys[0], ylabel=measure)
 
 
-def _draw_points(rows: Sequence[Balance], measure: str, axes: "Axes") -> None:
+def _draw_points(rows: Sequence[Balance], measure: str, axes: Axes) -> None:
     value, low, high = np.array([_numbers(row.measure(measure)) for row in rows], float).T
     axes.errorbar(value, range(len(rows)), xerr=np.nan_to_num([value - low, high - value]), fmt=".")
     axes.set_yticks(range(len(rows)), [f"{row.agent} on {row.scenario}" for row in rows])
     axes.set(xlabel=measure, ylim=(len(rows) - 0.5, -0.5))
 
 
-def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: "Axes") -> None:
+def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: Axes) -> None:
     from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 
     xs, ys = (sorted(set(axis)) for axis in zip(*curve.values.values(), strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ class Table:
 @dataclass(frozen=True)
 class Plot:
     title: str
-    draw: Callable[["Figure"], object]
+    draw: Callable[[Figure], object]
     caption: str = ""
     size: tuple[float, float] = (8, 4)  # inches
 
@@ -51,4 +51,4 @@ class Note:
     text: str
 
 
-Block: TypeAlias = Table | Plot | Text | Note
+type Block = Table | Plot | Text | Note

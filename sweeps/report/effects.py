@@ -61,7 +61,7 @@ def effects_plot(objective: Objective, space: Space, chosen: Mapping[str, Any], 
 
 
 def _draw_effects(
-    objective: Objective, space: Space, chosen: Mapping[str, Any], effects: Mapping[str, Effect], figure: "Figure"
+    objective: Objective, space: Space, chosen: Mapping[str, Any], effects: Mapping[str, Effect], figure: Figure
 ) -> None:
     for name, axes in panels(figure, space, [*effects], value_name(objective.measure)).items():
         effect, place = effects[name], space.distributions[name].to_internal_repr
@@ -85,7 +85,7 @@ def panels_size(space: Space) -> tuple[float, float]:
     return min(2 + 3 * count, 10), 0.3 + 2.3 * math.ceil(count / _PANELS_ACROSS)
 
 
-def panels(figure: "Figure", space: Space, names: Sequence[str], measure: str) -> dict[str, "Axes"]:
+def panels(figure: Figure, space: Space, names: Sequence[str], measure: str) -> dict[str, Axes]:
     """Axes for each parameter. A choice lies at its index."""
     across = min(len(names), _PANELS_ACROSS)
     grid = figure.subplots(math.ceil(len(names) / across), across, sharey=True, squeeze=False)

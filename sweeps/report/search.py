@@ -132,7 +132,7 @@ def search_plots(measure: str, space: Space, trials: Sequence[Trial], has_shared
     ]
 
 
-def _scatter(axes: "Axes", trials: Sequence[Trial], places: Sequence[float]) -> None:
+def _scatter(axes: Axes, trials: Sequence[Trial], places: Sequence[float]) -> None:
     for state, (label, colour) in _MARKS.items():
         points = [(place, trial.value) for place, trial in zip(places, trials, strict=True) if trial.state == state]
         if points:
@@ -140,7 +140,7 @@ def _scatter(axes: "Axes", trials: Sequence[Trial], places: Sequence[float]) -> 
             axes.plot(x, y, ".", color=colour, label=label, markersize=5)
 
 
-def _draw_history(measure: str, trials: Sequence[Trial], has_shared_seeds: bool, figure: "Figure") -> None:
+def _draw_history(measure: str, trials: Sequence[Trial], has_shared_seeds: bool, figure: Figure) -> None:
     axes, numbers = figure.subplots(), range(len(trials))
     _scatter(axes, trials, numbers)
     if has_shared_seeds:
@@ -151,7 +151,7 @@ def _draw_history(measure: str, trials: Sequence[Trial], has_shared_seeds: bool,
     figure.legend(loc="outside upper right", ncols=3)
 
 
-def _draw_slices(measure: str, space: Space, trials: Sequence[Trial], figure: "Figure") -> None:
+def _draw_slices(measure: str, space: Space, trials: Sequence[Trial], figure: Figure) -> None:
     for name, axes in panels(figure, space, [*space.distributions], measure).items():
         distribution = space.distributions[name]
         places = np.array([distribution.to_internal_repr(trial.params[name]) for trial in trials], float)

@@ -27,7 +27,7 @@ class Aim(NamedTuple):
     target: float | None
 
     @classmethod
-    def read(cls, measure: str) -> "Aim":
+    def read(cls, measure: str) -> Aim:
         name, has_target, target = (part.strip() for part in measure.partition("="))
         if has_target and name.startswith("-"):
             raise InputError("write NAME for the most, -NAME for the least, or NAME=40 for a target.")

@@ -1,7 +1,6 @@
 """Where to play next, and which point is best, given a surface."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from ..stats.tally import Floats
 from .cube import Cube
 from .surface import Surface, draw
 
-IsSafe: TypeAlias = Callable[[Floats], NDArray[np.bool_]]
+type IsSafe = Callable[[Floats], NDArray[np.bool_]]
 
 _CANDIDATES = 240
 _RIVALS = 48  # draws of where the best point may be

@@ -29,7 +29,7 @@ class Results(NamedTuple):
     matches: Floats
     first_seeds: Floats  # equal for trials that played the same seeds
 
-    def column(self, index: int) -> "Results":
+    def column(self, index: int) -> Results:
         """Where the means and their variances have one for each scenario."""
         return self._replace(means=self.means[:, index], variances=self.variances[:, index])
 

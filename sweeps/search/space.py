@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
@@ -15,7 +15,7 @@ from .objective import SCENARIO_PREFIX, Objective
 
 MAX_GRID = 100_000
 
-Distribution: TypeAlias = CategoricalDistribution | FloatDistribution | IntDistribution
+type Distribution = CategoricalDistribution | FloatDistribution | IntDistribution
 
 
 @dataclass(frozen=True)

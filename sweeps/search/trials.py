@@ -30,7 +30,7 @@ class Trial:
     number: int
     params: dict[str, Any]
     candidate: Candidate | None  # None if the agent or scenario refuses this combination of values
-    rival: "Trial | None" = None  # the best trial told when this one was asked
+    rival: Trial | None = None  # the best trial told when this one was asked
     state: TrialState = TrialState.RUNNING
     pairs: int = 0  # requested so far
     value: float | None = None

@@ -1,7 +1,7 @@
 """The specs of the jobs that serve every game. They stand apart from the jobs so that `--help` loads no game."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -28,7 +28,7 @@ from .runtime_env import RuntimeEnv
 MAX_TRIALS = 50_000
 MAX_SEARCH_MATCHES = 100_000_000
 
-Sampler: TypeAlias = Literal["auto", "tpe", "cma-es", "random", "grid"]
+type Sampler = Literal["auto", "tpe", "cma-es", "random", "grid"]
 StagePairs = Annotated[int, Field(ge=1, le=1_000_000)]
 Elo = Annotated[float, Field(ge=-200, le=200)]
 ErrorRate = Annotated[float, Field(gt=0, lt=0.5)]

@@ -49,7 +49,7 @@ class Settings(Model):
     home: Annotated[Path, Flag(Path, "Where runs are kept. Default: $TILTYARD_HOME, or ./tiltyard-runs.")]
 
     @classmethod
-    def read(cls, **options: Any) -> "Settings":
+    def read(cls, **options: Any) -> Settings:
         given = {key: value for key, value in options.items() if value is not None}
         return Document(given | {"home": find_home(options.get("home"))}).validate(cls)
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from ...sim.documents import Document, read_document
 from ...sim.errors import InputError, quoted
 
-SpecSource: TypeAlias = str | Path | Mapping[str, Any] | None
+type SpecSource = str | Path | Mapping[str, Any] | None
 
 
 class GivenSpec:

@@ -25,7 +25,7 @@ class Estimate:
         """Of an interval that is symmetric, such as a mean's; 0 if there is none."""
         return 0.0 if self.high is None else self.high - self.value
 
-    def within(self, least: float, most: float = math.inf) -> "Estimate":
+    def within(self, least: float, most: float = math.inf) -> Estimate:
         """Without the impossible part of the interval. The truth never lies there, so no confidence is lost."""
         if self.low is None or self.high is None:
             return self

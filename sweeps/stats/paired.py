@@ -34,7 +34,7 @@ def pair_sums(score: Floats, margin: Floats, ticks: Any, is_forfeit: Any, sizes:
     )
     leads = np.split(2 * (score[:, 0] + score[:, 1] - 1), starts[1:])
     margins = np.split(margin[:, 0] + margin[:, 1], starts[1:])
-    return [*map(PairSums, leads, margins, totals, lowest, highest)]
+    return [*map(PairSums, leads, margins, totals, lowest, highest, strict=True)]
 
 
 class SeedTotals:

@@ -6,7 +6,7 @@
 
 import math
 from collections.abc import Sequence, Sized
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
@@ -16,7 +16,7 @@ from .intervals import Estimate, Z, score_interval
 from .ratings import ELO_PER_LOGIT, elo_of
 from .tally import Floats
 
-Bounds: TypeAlias = Literal["logistic", "normalized"]
+type Bounds = Literal["logistic", "normalized"]
 
 _UNSEEN = 1e-3  # stands for an empty count, so that every hypothesis can be fitted
 _T_PER_NORMALIZED_ELO = math.sqrt(2) / (2 * ELO_PER_LOGIT)

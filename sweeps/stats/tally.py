@@ -6,13 +6,13 @@ So the variances here take a seed as the unit, and sum everything played on it b
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
 
 _WINDOW_VALUES = 2**21
 _GRAIN = 2.0**24
@@ -31,7 +31,7 @@ class Matches:
     forfeit: NDArray[np.bool_] | None = None
     games: Floats | None = None  # how many games a row stands for
 
-    def select(self, rows: Ints) -> "Matches":
+    def select(self, rows: Ints) -> Matches:
         columns: list[Any] = [None if column is None else column[rows] for column in vars(self).values()]
         return Matches(*columns)
 
@@ -50,7 +50,7 @@ class Tally:
     degrees_of_freedom: int
     repeated_pairs: Floats  # for a pairing whose every seed gave the same matches, the number of pairs; else 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
 
     @property

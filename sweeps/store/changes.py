@@ -1,13 +1,13 @@
 """What may change when a run is continued, and how a forbidden change is worded."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from ...sim.errors import quoted
 from .files import PINNED_FOLDER
 
 # Given a run's resolved spec and a new one, says what has changed that may not.
-Change: TypeAlias = Callable[[Mapping[str, Any], Mapping[str, Any]], str | None]
+type Change = Callable[[Mapping[str, Any], Mapping[str, Any]], str | None]
 
 
 def only_growing(*growing: str) -> Change:

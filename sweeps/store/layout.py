@@ -1,12 +1,10 @@
 """How matches are laid out as rows. Nothing else knows which row of a pair has which agent on side 0."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-Side = TypeVar("Side")
 
 
 class Series(NamedTuple):
@@ -18,7 +16,7 @@ class Series(NamedTuple):
     second: str | None  # None in a one-player game
     sides: int  # the rows of a pair: 2 if each seed is played from both sides, and else 1
 
-    def by_side(self, first: Side, second: Side) -> list[tuple[Side, Side]]:
+    def by_side[Side](self, first: Side, second: Side) -> list[tuple[Side, Side]]:
         """For each row of a pair, what belongs to side 0 and to side 1."""
         return [(first, second), (second, first)][: self.sides]
 

@@ -38,11 +38,11 @@ class Part:
     spans: tuple[Span, ...]
 
     @classmethod
-    def open(cls, path: Path) -> "Part":
+    def open(cls, path: Path) -> Part:
         try:
             rows = json.loads(pq.read_metadata(path).metadata[SPANS_KEY.encode()])
             return cls(path, tuple(Span(Series(*row[:-2]), range(*row[-2:])) for row in rows))
-        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
+        except pa.ArrowException, OSError, KeyError, TypeError, ValueError:
             raise DamagedFileError(path) from None
 
     @property
@@ -86,7 +86,7 @@ def read_parquet(path: Path, columns: list[str] | None = None, **options: Any) -
     try:
         with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
             return file.read(columns, use_threads=False)
-    except (pa.ArrowException, OSError, ValueError):
+    except pa.ArrowException, OSError, ValueError:
         raise DamagedFileError(path) from None
 
 

@@ -118,7 +118,7 @@ def read_run(folder: Path) -> Run:
         if values["format"] > FORMAT:
             raise InputError(f"{path}: written in format {values['format']} by a later Tiltyard. Upgrade to open it.")
         return Run(folder, RunRecord.model_validate(values))
-    except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError):
+    except json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError:
         raise InputError(f"{path}: damaged, or not Tiltyard's.") from None
 
 

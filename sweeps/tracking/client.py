@@ -46,7 +46,7 @@ def load_mlflow() -> None:
     logging.getLogger("mlflow").setLevel(logging.WARNING)
 
 
-def open_client(home: Path, check_thoroughly: bool = False) -> "MlflowClient":
+def open_client(home: Path, check_thoroughly: bool = False) -> MlflowClient:
     """Raises ConnectionError if the home's database cannot be used."""
     load_mlflow()
     from mlflow import MlflowClient

@@ -93,7 +93,7 @@ def _empty(path: Path) -> None:
     console.print(f"{path} is damaged, and is set aside as {kept.name}. `tiltyard ui RUN` logs an earlier run again.")
 
 
-def _open_upgraded(draft: Path, original: Path) -> "MlflowClient":
+def _open_upgraded(draft: Path, original: Path) -> MlflowClient:
     from mlflow import MlflowClient
 
     with suppress(Exception):  # MLflow, Alembic and SQLAlchemy each raise their own

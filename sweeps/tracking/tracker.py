@@ -42,7 +42,7 @@ class Entry:
     tags: Mapping[str, str] = field(default_factory=dict)
 
 
-def find_logged(client: "MlflowClient", run: Run) -> "MlflowRun | None":
+def find_logged(client: MlflowClient, run: Run) -> MlflowRun | None:
     experiment = client.get_experiment_by_name(run.record.experiment)
     is_active = experiment and experiment.lifecycle_stage == "active"
     found = (
@@ -53,7 +53,7 @@ def find_logged(client: "MlflowClient", run: Run) -> "MlflowRun | None":
     return found[0] if found else None
 
 
-def page_of(client: "MlflowClient", logged: "MlflowRun") -> str:
+def page_of(client: MlflowClient, logged: MlflowRun) -> str:
     """The part of a link after the server: the children in order where there are any, else the report."""
     experiment, run_id = client.get_experiment(logged.info.experiment_id), logged.info.run_id
     base = f"/#/experiments/{experiment.experiment_id}/runs"
@@ -140,7 +140,7 @@ class Tracker:
             list(uploads.map(send, files_of(folder)))
 
     @cached_property
-    def _client(self) -> "MlflowClient":
+    def _client(self) -> MlflowClient:
         return open_client(self._run.home)
 
     def _catch_up(self) -> None:
@@ -165,7 +165,7 @@ class Tracker:
             # The last request may have arrived all the same, so what MLflow holds is read again.
             self._failure, self._parent, self._retry_at = error, None, time.monotonic() + _RETRY_SECONDS
 
-    def _open(self) -> "MlflowRun":
+    def _open(self) -> MlflowRun:
         if self._parent is None:
             client = self._client
             tags = {
@@ -181,7 +181,7 @@ class Tracker:
             self._parent, self._children = parent, children
         return self._parent
 
-    def _children_of(self, parent: "MlflowRun") -> Iterator["MlflowRun"]:
+    def _children_of(self, parent: MlflowRun) -> Iterator[MlflowRun]:
         experiments, belongs = [parent.info.experiment_id], f"tags.{_PARENT_TAG} = '{parent.info.run_id}'"
         token = None
         while True:
@@ -216,7 +216,7 @@ class Tracker:
             self._client.set_terminated(logged.info.run_id)
             self._ended.add(logged.info.run_id)
 
-    def _update(self, logged: "MlflowRun", entry: Entry) -> None:
+    def _update(self, logged: MlflowRun, entry: Entry) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
         def news(values: Mapping[str, Any], held: dict[str, Any]) -> list[tuple[str, Any]]:
@@ -233,7 +233,7 @@ class Tracker:
         if metrics or params or tags:
             self._client.log_batch(logged.info.run_id, metrics, params, tags)
 
-    def _share_view(self, parent: "MlflowRun", children: Sequence[Entry], sort_by: str) -> None:
+    def _share_view(self, parent: MlflowRun, children: Sequence[Entry], sort_by: str) -> None:
         """Store a view of the children, best first. The format is MLflow's own, so a test opens it in a browser."""
         metrics = [
             f"metrics.`{key}`" for child in children for key, value in child.metrics.items() if value is not None

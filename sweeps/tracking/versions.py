@@ -16,7 +16,7 @@ ARTIFACTS, MODEL_FOLDER, ID_TAG = "mlflow-artifacts", "model", "tiltyard.id"
 _LIST = "models.json"  # by name and version, each model's folder within the home
 
 
-def remember_versions(client: "MlflowClient", home: Path) -> None:
+def remember_versions(client: MlflowClient, home: Path) -> None:
     listed = _read_list(home) or {}
     for found in client.search_model_versions():
         if found.source and found.source.startswith(start := f"{home.as_uri()}/"):
@@ -25,7 +25,7 @@ def remember_versions(client: "MlflowClient", home: Path) -> None:
         write_whole(home / _LIST, json.dumps(listed, indent=2))
 
 
-def restore_versions(client: "MlflowClient", home: Path) -> None:
+def restore_versions(client: MlflowClient, home: Path) -> None:
     """Fill an empty registry. A number whose model is gone is used up, so that it never names another."""
     for name, folders in (_read_list(home) or _in_order_of_training(home)).items():
         client.create_registered_model(name)
@@ -41,7 +41,7 @@ def restore_versions(client: "MlflowClient", home: Path) -> None:
 def _read_list(home: Path) -> dict[str, dict[str, str]] | None:
     try:
         return dict(json.loads((home / _LIST).read_bytes()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

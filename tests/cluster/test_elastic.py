@@ -30,7 +30,7 @@ class Node:
 
 @dataclass(eq=False)
 class Handle:
-    cluster: "Cluster"
+    cluster: Cluster
     selector: str
     node: Node | None = None
     busy_since: float = 0

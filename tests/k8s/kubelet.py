@@ -33,7 +33,7 @@ class Kubelet:
     images: dict[str, Image]
     api: ApiServer
     secrets: dict[str, dict[str, str]] = field(default_factory=dict)
-    pods: list["Pod"] = field(default_factory=list)
+    pods: list[Pod] = field(default_factory=list)
 
     def __post_init__(self):
         self.add_name("localhost")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from statistics import mean
-from typing import TypeAlias
 
 from ...documents import KeyedError
 from ..armies import GROUND, ROCK
 
-Tile: TypeAlias = tuple[int, int]
+type Tile = tuple[int, int]
 
 
 def with_counts(text: str, counts: Mapping[str, int]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import TrialState
@@ -20,7 +20,7 @@ from ...specs.dimension import Dimension
 from ...specs.source import GivenSpec
 from .curves import Survey, gap
 
-Values: TypeAlias = dict[str, Any]
+type Values = dict[str, Any]
 
 _IN_FLIGHT = 4
 _PENALTY = 20  # a gap one point over the tolerance costs as much as a change of 20%

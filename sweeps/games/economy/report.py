@@ -75,7 +75,7 @@ def _lanes(steps: Sequence[Step]) -> list[list[Step]]:
     return lanes
 
 
-def _draw_timeline(scenario: EconomyScenario, timing: Timing, kinds: Sequence[str], figure: "Figure") -> None:
+def _draw_timeline(scenario: EconomyScenario, timing: Timing, kinds: Sequence[str], figure: Figure) -> None:
     axes, rate, labels = figure.subplots(), scenario.frames_per_second, []
     for row, kind in enumerate(kinds):
         steps = [step for step in timing.steps if step.action == kind]
@@ -98,7 +98,7 @@ def convergence(paths: Sequence[Mapping[str, Any]], best: int, measure: str) -> 
     return Plot("Convergence", partial(_draw_convergence, paths, best, measure), caption, (9, 5))
 
 
-def _draw_convergence(paths: Sequence[Mapping[str, Any]], best: int, measure: str, figure: "Figure") -> None:
+def _draw_convergence(paths: Sequence[Mapping[str, Any]], best: int, measure: str, figure: Figure) -> None:
     upper, lower = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     for number, path in enumerate(paths):
         label = "" if number else "best, all restarts"
@@ -135,7 +135,7 @@ def curves_plot(title: str, labels: Sequence[str], seconds: Sequence[int], stren
     return Plot(title, partial(_draw_curves, labels, seconds, strengths), caption)
 
 
-def _draw_curves(labels: Sequence[str], seconds: Sequence[int], strengths: Floats, figure: "Figure") -> None:
+def _draw_curves(labels: Sequence[str], seconds: Sequence[int], strengths: Floats, figure: Figure) -> None:
     axes = figure.subplots()
     for label, runs in zip(labels, strengths, strict=True):
         (line,) = axes.plot(seconds, runs.max(axis=1), marker=".", label=label)
@@ -151,7 +151,7 @@ def attempts_plot(attempts: Sequence[tuple[float, float]], chosen: tuple[float, 
 
 
 def _draw_attempts(
-    attempts: Sequence[tuple[float, float]], chosen: tuple[float, float], tolerance: float, figure: "Figure"
+    attempts: Sequence[tuple[float, float]], chosen: tuple[float, float], tolerance: float, figure: Figure
 ) -> None:
     axes = figure.subplots()
     axes.plot(*np.transpose(attempts), ".", label="tried")

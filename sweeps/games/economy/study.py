@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -56,7 +56,7 @@ SEARCHES = {"paper-defaults": f"paper-annealer({_WHOLE_BUDGET})", "annealer": "a
 # `paper-tuned` is, in each scenario, the candidate that does best there on the tuning seeds.
 AGENTS = ("paper-defaults", "paper-tuned", "annealer")
 
-Choices: TypeAlias = dict[tuple[str, int], str]  # one of CANDIDATES, by race and deadline
+type Choices = dict[tuple[str, int], str]  # one of CANDIDATES, by race and deadline
 
 
 class Settings(Model):

@@ -1,7 +1,7 @@
 """The spec of `tiltyard train`."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -18,8 +18,8 @@ USUAL_AGENTS = ("attack-nearest", "attack-move", "focus-fire", "tree", "stand-gr
 USUAL_OPPONENTS = ("tree(rater=sum)", "attack-nearest", "attack-move", "focus-fire")
 _USUAL_EPOCHS = {"adam": 20, "rprop": 200}
 
-Kind: TypeAlias = Literal["relational", "paper", "knn"]
-Script: TypeAlias = Literal["attack-nearest", "attack-move", "focus-fire", "stand-ground"]
+type Kind = Literal["relational", "paper", "knn"]
+type Script = Literal["attack-nearest", "attack-move", "focus-fire", "stand-ground"]
 
 
 class TrainSpec(Model):

@@ -183,7 +183,7 @@ def _gauntlet_table(job: Job, gauntlet: RoundRobin, withdrawn: Sequence[str]) ->
     return Table("The new model's gauntlet", ["scenario", "opponent", "score", "margin"], rows, text_columns=2)
 
 
-def _draw_curves(curves: Mapping[str, Sequence[float]], figure: "Figure") -> None:
+def _draw_curves(curves: Mapping[str, Sequence[float]], figure: Figure) -> None:
     axes = figure.subplots()
     for name, values in curves.items():
         axes.plot(range(1, len(values) + 1), values, ".-", label=f"{name} matches")

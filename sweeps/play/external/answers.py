@@ -131,7 +131,7 @@ def _from_league_tool(given: dict[str, Any]) -> dict[str, Any]:
     first, second = (_number("rank", rank) for rank in ranks)
     try:
         statistics = _league_statistics(given)
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise NonsenseError("Its answer's test_data, player_data or attributes have the wrong form.") from None
     return {"score": 0.5 if first == second else float(first < second), "stats": statistics}
 

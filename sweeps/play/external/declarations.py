@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -81,7 +81,7 @@ def _by_name(written: Any) -> Any:
     return {name: parameters or {} for name, parameters in written.items()} if isinstance(written, Mapping) else written
 
 
-Parameters: TypeAlias = dict[str, Parameter]
+type Parameters = dict[str, Parameter]
 Catalogue = Annotated[dict[str, Parameters], BeforeValidator(_by_name), Field(min_length=1)]
 
 

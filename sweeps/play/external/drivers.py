@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class OutOfStepError(NonsenseError):
     """A server has answered twice, so an earlier answer may have been the wrong one. Trying again would hide that."""
 
 
-Play: TypeAlias = Callable[[int], Any]  # from a seed to the game's answer
+type Play = Callable[[int], Any]  # from a seed to the game's answer
 
 
 class FunctionDriver:
@@ -208,7 +208,7 @@ def _parsed(line: bytes) -> Any:
         return text
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

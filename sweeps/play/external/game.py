@@ -166,5 +166,5 @@ def _pin_file(path: Path) -> PinnedFiles:
 def _as_json(values: Mapping[str, Any]) -> str:
     try:
         return json.dumps(values, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("a parameter must be a finite number, true, false, text or a list of those.") from None

@@ -6,7 +6,7 @@ here, and asks each agent's process for each decision.
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from .process import Context, Process, supervisor
 MOST_MATCHES = 2**16  # in one call
 
 # work(runner, first, second, results) plays something. It must be picklable.
-Work: TypeAlias = Callable[[MatchRunner, BoundAgent, BoundAgent, Record], Any]
+type Work = Callable[[MatchRunner, BoundAgent, BoundAgent, Record], Any]
 
 _cannot_share: set[frozenset[OwnAgent]] = set()
 
@@ -150,7 +150,7 @@ def _forwarder(rules: Rules, side: int) -> _Forwarder:
 class _Guest:
     """An agent within its own process, in a match that runs in another."""
 
-    current: "_Guest"
+    current: _Guest
 
     def __init__(self, player: OwnPlayer, world: bytes) -> None:
         rules, self._bound = load_game(player.game).rules, bound_agent(player)

@@ -96,7 +96,7 @@ class Process:
         except TimeoutError as error:
             self.end()
             raise ProcessError(Failure(str(error)), has_ended=True) from None
-        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+        except EOFError, ConnectionError, psutil.NoSuchProcess:
             raise ProcessError(Failure(f"It ended its process, with status {self.end()}."), has_ended=True) from None
         except BaseException:
             self.end()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ....sim.scene import Patch, Piece, Shot
 from ...play.fixture import Matchup
 
 # A kind, an index into PALETTE, and in pixels two corners, or for a text its centre and size before its content.
-Shape: TypeAlias = list[Any]
+type Shape = list[Any]
 DISC, BOX, LINE, TEXT = range(4)
 PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
 FOG_OPACITY = 0.09  # of each side's, while both sides are shown

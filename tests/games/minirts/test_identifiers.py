@@ -145,7 +145,7 @@ def test_the_shipped_model_is_what_learning_gives_in_any_number_of_parts():
     learned = Experience.joined(parts)
     assert (learned.matches, learned.scenario) == (SHIPPED.matches, SHIPPED.scenario), "see docs/grid-models.md"
     assert np.array_equal(learned.moves, SHIPPED.moves)
-    assert all(map(np.array_equal, vars(learned.sightings).values(), vars(SHIPPED.sightings).values()))
+    assert all(map(np.array_equal, vars(learned.sightings).values(), vars(SHIPPED.sightings).values(), strict=True))
 
 
 @pytest.mark.parametrize(

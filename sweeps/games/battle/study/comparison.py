@@ -90,7 +90,7 @@ def _error_bar(estimate: Estimate) -> tuple[float, float]:
     return 0.0 if estimate.low is None else estimate.value - estimate.low, estimate.half_width
 
 
-def _draw(results: Mapping[str, Mapping[int, Estimate]], figure: "Figure") -> None:
+def _draw(results: Mapping[str, Mapping[int, Estimate]], figure: Figure) -> None:
     axes = figure.subplots()
     for index, (method, row) in enumerate(results.items()):
         errors = np.transpose([_error_bar(value) for value in row.values()])

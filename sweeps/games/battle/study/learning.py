@@ -157,7 +157,7 @@ def _rates_table(by_rate: Mapping[Rate, Mapping[str, Performance]]) -> Table:
     return Table("Learning rates", header, rows, caption)
 
 
-def _draw_curves(by_rate: Mapping[Rate, Mapping[str, Performance]], figure: "Figure") -> None:
+def _draw_curves(by_rate: Mapping[Rate, Mapping[str, Performance]], figure: Figure) -> None:
     for axes, opponent in zip(figure.subplots(2, 3, sharex=True, sharey=True).flat, _PLACES, strict=True):
         for rate, performances in by_rate.items():
             fitness = performances[opponent].fitness.mean(axis=0)

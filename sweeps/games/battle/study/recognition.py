@@ -107,7 +107,7 @@ def _fit(job: Job, settings: Settings, seed: int) -> list[Models]:
     ]
 
 
-def _draw_likelihoods(models: Models, seen: Mapping[str, Outcome], figure: "Figure") -> None:
+def _draw_likelihoods(models: Models, seen: Mapping[str, Outcome], figure: Figure) -> None:
     for index, (axes, feature) in enumerate(zip(figure.subplots(1, len(FEATURES), sharey=True), FEATURES, strict=True)):
         for name, model in models.opponents.items():
             spread = np.linspace(-4, 4, 81)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import optuna
@@ -20,7 +20,7 @@ from .....sim.dice import match_seeds, seed_stream
 from .....sim.match import BoundAgent, MatchRunner
 from .settings import SCENARIO, SETTLED
 
-Outcome: TypeAlias = dict[str, Any]
+type Outcome = dict[str, Any]
 
 
 def settled(formation: FormationParameters) -> FormationParameters:

@@ -66,7 +66,7 @@ def _number(count: float) -> str:
     return f"{count:,.0f}" if count < _LONGEST_IN_FULL else f"{count:.1e}"
 
 
-def _draw(rows: list[dict[str, Any]], figure: "Figure") -> None:
+def _draw(rows: list[dict[str, Any]], figure: Figure) -> None:
     panels = figure.subplots(1, len(ARMIES), sharey=True)
     for axes, pieces in zip(panels, ARMIES, strict=True):
         own = [row for row in rows if row["pieces"] == pieces]

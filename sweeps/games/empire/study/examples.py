@@ -66,7 +66,7 @@ def _record(fixture: Fixture, count: int) -> dict[str, Any]:
     }
 
 
-def _draw(recordings: list[dict[str, Any]], figure: "Figure") -> None:
+def _draw(recordings: list[dict[str, Any]], figure: Figure) -> None:
     for panels, recording in zip(figure.subplots(len(recordings), len(_SHOWN_TURNS)), recordings, strict=True):
         panels[0].set_ylabel(recording["agent"])
         for axes, turn in zip(panels, _SHOWN_TURNS, strict=True):
@@ -74,7 +74,7 @@ def _draw(recordings: list[dict[str, Any]], figure: "Figure") -> None:
             _draw_board(axes, recording["diagrams"][: turn + 1][-1])
 
 
-def _draw_board(axes: "Axes", text: str) -> None:
+def _draw_board(axes: Axes, text: str) -> None:
     edges = [line - 0.5 for line in range(SIZE + 1)]
     axes.set(xlim=(edges[0], edges[-1]), ylim=(edges[-1], edges[0]), xticks=edges, yticks=edges, aspect="equal")
     axes.tick_params(length=0, labelbottom=False, labelleft=False)

@@ -89,7 +89,7 @@ def _scores(job: Job, pairings: Sequence[tuple[str, str]], pairs: int, seed: int
     return [score_of(scores[pairing]) for pairing in pairings]
 
 
-def _draw(ladders: dict[str, dict[int, Estimate]], figure: "Figure") -> None:
+def _draw(ladders: dict[str, dict[int, Estimate]], figure: Figure) -> None:
     axes = figure.subplots()
     for name, ladder in ladders.items():
         depths, ratings = list(ladder), ladder.values()

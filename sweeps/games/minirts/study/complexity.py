@@ -46,7 +46,7 @@ def _low(mean: Estimate) -> float:
     return mean.value if mean.low is None else mean.low
 
 
-def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figure: "Figure") -> None:
+def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figure: Figure) -> None:
     panels = figure.subplots(len(MEASURES), len(WEATHERS), sharex=True, sharey=True)
     for axes, (measure, weather) in zip(panels.flat, product(MEASURES, WEATHERS), strict=True):
         for line in lines:

@@ -37,7 +37,7 @@ def follow_in_time(marks: Marks) -> Findings:
     return Findings(blocks, {"timelines": figures})
 
 
-def _draw(marks: Marks, shown: list[Candidate], figure: "Figure") -> None:
+def _draw(marks: Marks, shown: list[Candidate], figure: Figure) -> None:
     for axes, candidate in zip(figure.subplots(len(shown), sharex=True), shown, strict=True):
         answers = marks.answers[candidate]
         names = dict(enumerate(marks.strategies)) | {key: name for key, name in _GENERAL.items() if key in answers}

@@ -42,13 +42,13 @@ class Samples:
     least: float
     most: float
 
-    def __add__(self, offset: float) -> "Samples":
+    def __add__(self, offset: float) -> Samples:
         return Samples(self.values + offset, self.least + offset, self.most + offset)
 
-    def __neg__(self) -> "Samples":
+    def __neg__(self) -> Samples:
         return Samples(-self.values, -self.most, -self.least)
 
-    def __sub__(self, other: "Samples") -> "Samples":
+    def __sub__(self, other: Samples) -> Samples:
         return Samples(self.values - other.values, self.least - other.most, self.most - other.least)
 
     def mean(self) -> Estimate:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from .....sim.documents import read_document
 from ....jobs.studies import Findings
@@ -16,7 +16,7 @@ from .margins import AS_WRITTEN, BUILT_IN, GROUPS, RATINGS, SEQUENCES, USUAL_LOO
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Rows: TypeAlias = dict[str, dict[str, Estimate]]
+type Rows = dict[str, dict[str, Estimate]]
 
 _LEGEND = (
     "Values are margins, with 95% intervals. A variant is named by its rater, backup and rules, and `net` is the "
@@ -69,7 +69,7 @@ def rebuild_tables(margins: Margins) -> Findings:
 
 
 def _draw(
-    numbers: dict[str, str], tables: dict[str, Rows], thesis: dict[str, dict[str, list[str]]], figure: "Figure"
+    numbers: dict[str, str], tables: dict[str, Rows], thesis: dict[str, dict[str, list[str]]], figure: Figure
 ) -> None:
     panels = figure.subplots(1, len(numbers), sharex=True, sharey=True)
     for axes, (opponent, number) in zip(panels, numbers.items(), strict=True):

@@ -47,7 +47,7 @@ class Accuracy:
         caption = f"{len(self.label):,} positions, in units of margin. Intervals take a match as one observation."
         return Table("Error on unseen matches", ["rater", "RMSE"], rows, caption)
 
-    def draw_calibration(self, figure: "Figure") -> None:
+    def draw_calibration(self, figure: Figure) -> None:
         panels = figure.subplots(1, len(self.foretold), sharex=True, sharey=True)
         for axes, (name, values) in zip(panels, self.foretold.items(), strict=True):
             bins = np.array_split(np.argsort(values), min(_BINS, len(values)))

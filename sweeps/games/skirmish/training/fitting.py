@@ -68,7 +68,7 @@ def _is_sound(checkpoint: Path) -> bool:
     try:
         with ZipFile(checkpoint) as archive:
             return archive.testzip() is None
-    except (OSError, BadZipFile):
+    except OSError, BadZipFile:
         return False
 
 

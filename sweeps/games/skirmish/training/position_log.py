@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +18,7 @@ TRAINING, VALIDATION, TEST = range(3)
 _EIGHT_DIGITS = "[0-9]" * 8  # and nothing more, as in the name of a sync tool's copy
 _FOLD = 10  # of so many matches, one is for validation and one for the test
 
-Integers: TypeAlias = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Labelled:
         """Positions of one match are alike, so they all go to one split."""
         return np.maximum(self.match % _FOLD - (_FOLD - 1 - TEST), TRAINING)
 
-    def of(self, split: int) -> "Labelled":
+    def of(self, split: int) -> Labelled:
         wanted = self.splits == split
         return Labelled(*(getattr(self, field.name)[wanted] for field in fields(self)))
 
