@@ -51,9 +51,9 @@ def test_the_example_games_rank_their_agents(arguments, best, home, tiltyard):
 
 
 def test_the_example_sweep_of_an_exploration_constant(home):
-    result = sweeps.sweep(ROOT / "examples/games/spiel-sweep.yaml", trials=4, pairs=4, holdout_pairs=8)
+    result = sweeps.sweep(ROOT / "examples/games/spiel-sweep.yaml", matches=32, holdout_pairs=8)
     assert 0.1 <= result.best.params["exploration"] <= 20
-    assert {row["purpose"] for row in match_log(result.folder)} == {"search", "pick", "holdout"}
+    assert {row["purpose"] for row in match_log(result.folder)} == {"search", "holdout"}
 
 
 def test_analysing_a_run(home):

@@ -4,6 +4,5 @@ agent: mcts(simulations=50, exploration=20)
 opponents: [mcts(simulations=50)]
 space:
   exploration: {low: 0.1, high: 20, log: true}
-trials: 20
-pairs: 32
+matches: 600
 holdout_pairs: 200
