@@ -69,9 +69,11 @@ $(K8S_TOOLS)/installed: tests/k8s/tools.yaml
 	touch $@
 
 # numba-cuda takes the place of numba.cuda, so the extra gets an environment of its own, which sees .venv's packages.
+# It looks for CUDA's libraries only there, so those that came with torch are linked.
 $(GPU_ENV)/installed: $(INSTALLED)
 	$(BIN)/python -m venv --clear $(GPU_ENV)
 	echo $(abspath $(BIN)/..)/lib/python*/site-packages > $$(echo $(GPU_ENV)/lib/python*/site-packages)/venv.pth
 	grep -v ^numpy== constraints.txt > $(GPU_ENV)/constraints.txt
 	$(GPU_ENV)/bin/pip install --quiet --constraint $(GPU_ENV)/constraints.txt --editable '.[cuda]'
+	cp -rsn $(abspath $(BIN)/..)/lib/python*/site-packages/nvidia $(GPU_ENV)/lib/python*/site-packages/
 	touch $@

@@ -37,8 +37,8 @@ class Patch(NamedTuple):
 class Scene(ABC):
     """A two-player game names a subclass as its `scene`."""
 
-    ticks_per_second: float
-    ticks_per_picture: float  # the least that is worth drawing
+    ticks_per_second: float = 5
+    ticks_per_picture: float = 1  # the least that is worth drawing
 
     def __init__(self, recording: Recording) -> None:
         self.recording, self.world = recording, recording.world
@@ -54,9 +54,9 @@ class Scene(ABC):
     def pieces(self, frame: int, tick: float) -> Iterable[Piece]:
         """The board at `tick`, when `frame` is the first whose orders have not been given."""
 
-    @abstractmethod
     def shots(self, frame: int) -> Iterable[Shot]:
         """The blows that a frame's orders land."""
+        return ()
 
     def fog(self, frame: int, side: int) -> Iterable[Patch]:
         """The ground that a side does not see."""

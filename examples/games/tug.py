@@ -84,8 +84,6 @@ class Rope(Scenario):
 
 
 class RopeScene(Scene):
-    ticks_per_second, ticks_per_picture = 5, 1
-
     def size(self):
         return 2 * self.world.length + 12, 10
 
@@ -93,9 +91,6 @@ class RopeScene(Scene):
         state = self.recording.states[frame]
         middle = self.size()[0] / 2 - state.rope
         return [Piece(side, middle + 6 * side - 3, 5, 2, text=str(state.strength[side])) for side in range(2)]
-
-    def shots(self, frame):
-        return []
 
 
 class Steady(Parameters):

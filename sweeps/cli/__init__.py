@@ -16,7 +16,7 @@ __all__ = ["clusters", "commands", "main", "tools"]  # importing a module regist
 
 def main() -> None:
     collect_rarely()
-    atexit.register(gc.freeze)  # or Python spends a second on its way out, collecting the libraries' objects
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a letter of an agent's name
     try:
@@ -25,6 +25,12 @@ def main() -> None:
         _exit(2, f"error: {error}")
     except (AgentError, ClusterError, GameError, ReplayError, OSError) as error:
         _exit(1, f"failed: {error}", *getattr(error, "__notes__", ()))
+
+
+def _skip_last_collection() -> None:
+    """Python would spend a second on its way out, collecting the libraries' objects."""
+    if "triton" not in sys.modules:  # torch's optimisers load it, and it lists all of its objects that are left
+        gc.freeze()
 
 
 def _exit(status: int, *lines: str) -> NoReturn:

@@ -7,12 +7,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...agents.agent import GAMES
-from ...sim.errors import AgentError, InputError
+from ...sim.errors import AgentError, InputError, ReplayError
+from ...sim.game import Game
 from ...sim.notation import parse_call
 from ..play.engine import Engine, EngineError, ForfeitError
 from ..play.fixture import Fixture, Matchup
 from ..play.games import faults_of
 from ..play.own.process import close_supervisor, end_processes
+from ..report.replays.pictures import animate
 from ..specs.entries import USUAL_GAME
 from ..specs.jobs import CheckSpec
 from ..stats.intervals import Estimate, score_of
@@ -104,12 +106,16 @@ def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
         if not result.errors:
             result.matches, result.deterministic = 2 * len(results), _repeats(engine, matches, results, timeout)
             result.ok = result.deterministic or not engine.must_repeat
+        if result.ok and isinstance(game, Game) and game.scene and game.name not in GAMES:
+            animate(engine.record(*matches[0]), matches[0][0])
         if result.ok:
             result.rate = _rate(engine, fixtures[0])
         if result.ok and opponent and not (given.agent and game.name in GAMES):
             self_play = [Fixture(scenario, entrant, entrant, 0, "check", swap_sides=False) for scenario in scenarios]
             result.sides = [_side_score(engine, fixture, _FAIRNESS_SECONDS / len(scenarios)) for fixture in self_play]
-    except EngineError as error:
+    except ForfeitError as error:
+        result.ok, result.errors = False, [f"In self-play as side {error.side}: {error.reason}"]
+    except (EngineError, ReplayError) as error:
         result.ok, result.errors = False, [*result.errors, f"T{str(error)[1:]}"]
     return result
 
@@ -151,11 +157,14 @@ def _rate(engine: Engine, fixture: Fixture) -> float:
 
 
 def _side_score(engine: Engine, fixture: Fixture, seconds: float) -> SideScore:
-    """The number of seeds doubles while there is time."""
+    """The number of seeds doubles while there is time. Raises ForfeitError, since a forfeit says nothing of sides."""
     (fewest, most), deadline, scores = _FAIRNESS_SEEDS, time.monotonic() + seconds / 2, np.zeros(0)
     while len(scores) < fewest or (len(scores) < most and time.monotonic() < deadline):
         seeds = fixture.seeds(range(len(scores), 2 * len(scores) or fewest))
-        scores = np.append(scores, engine.play(fixture.matchups[0], seeds).results["score"])
+        outcome = engine.play(fixture.matchups[0], seeds)
+        for index, reason in outcome.reasons.items():
+            raise ForfeitError(int(outcome.results["score"][index]), reason)
+        scores = np.append(scores, outcome.results["score"])
     score = score_of(scores)
     assert score.low is not None and score.high is not None
     lead, doubt = score.value - 0.5, score.value - score.low if score.value > 0.5 else score.high - score.value

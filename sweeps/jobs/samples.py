@@ -45,7 +45,7 @@ def sample_replays(job: Job, fixtures: Sequence[Fixture]) -> list[Block]:
 
 
 def _page(match: StoredMatch, fixture: Fixture, engine: Engine) -> str | None:
-    """None for an agent that does not repeat itself."""
+    """None for an agent that does not repeat itself, or a game that cannot draw itself."""
     matchup = fixture.matchups[0 if match.agent0 == fixture.first.label else 1]
     with suppress(ReplayError):
         return replay_page(match, animate(match.play_again(matchup, engine), matchup))

@@ -222,7 +222,7 @@ def run(job: Job, inputs: Sweep) -> SweepResult:
         ],
     )
     details = [
-        effects_plot(objective, inputs.space, found.params, effects),
+        *([effects_plot(objective, inputs.space, found.params, effects)] if effects else []),
         holdout_details(objective, holdout, schedule.log, pairs),
         *means_tables(result.statistics, ""),
         *([finalists_table(objective, found.finalists)] if found.finalists else []),

@@ -11,7 +11,7 @@ from ...agents.loading import game_object, registered
 from ...sim.documents import Document
 from ...sim.errors import InputError
 from ...sim.game import Game
-from ...sim.match import compile_agent, compile_loop
+from ...sim.match import compile_agent, compile_loop, result_type
 from ...sim.notation import parse_call
 from ..specs.entries import USUAL_TIMEOUT, ScenarioEntry, default_label, is_yaml
 from ..specs.settings import user_path
@@ -151,6 +151,8 @@ def _fault_of_rules(game: Game, shown: str) -> InputError | None:
         return InputError(
             f"{shown}: its statistic {taken[0]!r} needs another name, as the match log has such a column."
         )
+    if arrays := [name for name in game.statistics if result_type(game.rules)[name].shape]:
+        return InputError(f"{shown}: a statistic is one number. For one a side, write {arrays[0]}0 and {arrays[0]}1.")
     return None if game.agents else InputError(f"{shown}: it has no agent. Add at least one with `with_agents`.")
 
 

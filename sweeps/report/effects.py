@@ -24,15 +24,14 @@ _PANELS_ACROSS = 4
 def effects_table(objective: Objective, chosen: Mapping[str, Any], effects: Mapping[str, Effect]) -> Table:
     form = "+z.1%" if objective.is_share else "+z.2f"
     rows: list[list[Cell | str]] = [
-        [
-            name,
-            _shown(present_value(objective, name)),
-            _shown(chosen[name]),
-            _alike(one),
-            estimate_cell(one.effect, form),
-        ]
-        for name, one in effects.items()
+        [name, _shown(present_value(objective, name)), _shown(chosen[name])] for name in effects or chosen
     ]
+    if not effects:
+        return Table(
+            "Parameters", ["", "default", "chosen"], rows, "The trials are too few to show effects.", text_columns=3
+        )
+    for row, effect in zip(rows, effects.values(), strict=True):
+        row += [_alike(effect), estimate_cell(effect.effect, form)]
     caption = (
         f"The effect is the {value_name(objective.measure)} at a parameter's best value less that at its worst, "
         "with the others as chosen. It comes from a model of the search's matches."
@@ -41,6 +40,8 @@ def effects_table(objective: Objective, chosen: Mapping[str, Any], effects: Mapp
 
 
 def _alike(effect: Effect) -> str:
+    if len(effect.values) == 1:
+        return "no other was tried"
     if not effect.is_range:
         return "any" if effect.alike == effect.values else ", ".join(map(_shown, effect.alike))
     low, high = effect.alike

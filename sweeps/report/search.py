@@ -17,7 +17,7 @@ from ..stats.intervals import Estimate, mean_of, score_of
 from ..stats.tally import Floats
 from ..store.match_log import MatchLog
 from .blocks import Block, Cell, Note, Plot, Table, Text
-from .cells import estimate_cell, score_cell
+from .cells import estimate_cell, number, score_cell
 from .effects import panels, panels_size
 from .page import COLOURS
 
@@ -40,7 +40,7 @@ def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs
     rows: list[list[Cell | str]] = [["best", _cell(objective, holdout.chosen_value)]]
     if gain and holdout.default_value:
         rows += [["default", _cell(objective, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
-    aim, title = Aim.read(objective.measure), f"Holdout: {len(pairs):,} seeds a scenario that the search never saw"
+    aim, title = Aim.read(objective.measure), f"Holdout: {len(pairs):,} new seeds for each scenario"
     caption = (
         ""
         if aim.target is None
@@ -59,22 +59,28 @@ def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs
         blocks.append(
             Note("The defaults did better." if worse else f"The holdout shows no gain over the defaults.{hint}")
         )
-    if objective.measure == "fairness":
-        blocks += _unfair_scenarios(objective, holdout, log, pairs)
+    if objective.target is not None:
+        blocks += _means_reached(objective, holdout, log, pairs)
     varied = [new.label for new, old in zip(holdout.chosen.scenarios, objective.scenarios, strict=True) if new != old]
     return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
 
 
-def _unfair_scenarios(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> list[Note]:
-    notes = []
-    scores = objective.signed_samples(log, holdout.chosen, "holdout", pairs)
-    for scenario, samples in zip(objective.scenarios, scores, strict=True):
+def _means_reached(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> list[Block]:
+    """For fairness or a target: which side of it the chosen values lie on, in each scenario."""
+    blocks: list[Block] = []
+    signed = objective.signed_samples(log, holdout.chosen, "holdout", pairs)
+    for scenario, samples in zip(objective.scenarios, signed, strict=True):
+        if objective.measure != "fairness":
+            statistic = Aim.read(objective.measure).statistic
+            blocks.append(Text(f"On {scenario.label}, the mean {statistic} is now {number(samples.mean())}."))
+            continue
         winner = int(samples.mean() < 0.5)
         if ((score := score_of(1 - samples if winner else samples)).low or 0) > _FAIR_SCORE:
-            notes.append(
-                Note(f"No fair point was found for {scenario.label}: side {winner} still scores {score.value:.0%}.")
-            )
-    return notes
+            sentence = f"No fair point was found for {scenario.label}: side {winner} still scores {score.value:.0%}."
+            blocks.append(Note(sentence))
+        else:
+            blocks.append(Text(f"On {scenario.label}, side 0 now scores {samples.mean():.1%}."))
+    return blocks
 
 
 def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> Table:
@@ -90,7 +96,7 @@ def holdout_details(objective: Objective, holdout: Holdout, log: MatchLog, pairs
     opponents = [opponent.label for opponent in objective.opponents] or [""]
     rows: list[list[Cell | str]] = [
         [
-            " against ".join(filter(None, [scenario.label, opponent])),
+            ", against ".join(filter(None, [f"on {scenario.label}", opponent])),
             *(_plain_cell(column, values[row, place]) for (_, column), values in results.items()),
         ]
         for row, scenario in enumerate(objective.scenarios)

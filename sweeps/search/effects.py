@@ -14,6 +14,7 @@ from .surface import Surface
 
 _POINTS_OF_A_RANGE = 41
 _DRAWS = 2000
+_DOUBT = 2  # the model takes its own settings for certain, and so overrates what it knows of rarely played values
 _ENDS = (0.025, 0.975)
 
 
@@ -30,7 +31,9 @@ class Effect:
 
 @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def effects_at(model: Model, chosen: Mapping[str, Any]) -> dict[str, Effect]:
-    """The largest first."""
+    """The largest first. There are none while the trials are too few to tell the parameters apart."""
+    if len(model.played) <= len(chosen):
+        return {}
     surface, point = model.settled(), model.cube.point(chosen)
     effects = {name: _effect(model, surface, point, axis) for axis, name in enumerate(model.cube.names)}
     return dict(sorted(effects.items(), key=lambda item: -item[1].effect.value))
@@ -40,7 +43,7 @@ def _effect(model: Model, surface: Surface, chosen: Floats, axis: int) -> Effect
     cube = model.cube
     line = np.array([point for point in cube.line(chosen, axis, _POINTS_OF_A_RANGE) if model.is_allowed(point)])
     values = [cube.params(point)[cube.names[axis]] for point in line]
-    draws = surface.draws(line, np.random.default_rng(axis), _DRAWS)
+    draws = surface.draws(line, np.random.default_rng(axis), _DRAWS, _DOUBT)
     means, here = draws.mean(axis=0), int(np.abs(line[:, axis] - chosen[axis]).argmin())
     gains = draws[:, means.argmax()] - draws[:, means.argmin()]
     is_alike = np.quantile(draws - draws[:, [here]], _ENDS[1], axis=0) >= 0

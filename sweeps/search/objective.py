@@ -172,7 +172,7 @@ class Objective:
         if (is_missing := np.isnan(values)).all():
             stems = [stem_and_sides(name, log.statistics)[0] for name in log.statistics]
             known = [*dict.fromkeys(["score", "fairness", "ticks", *stems])]
-            raise UnmeasuredError(f"objective: no match has given it: {unknown('objective', aim.statistic, known)}")
+            raise UnmeasuredError(f"objective: no match has given it: {unknown('statistic', aim.statistic, known)}")
         if is_missing.any():  # a forfeit must not gain from having no value
             own = np.reshape([log.forfeited(one.series, pairs, by_first=True) for one in fixtures], values.shape)
             values = np.where(is_missing, np.where(own, np.nanmin(values), np.nanmean(values)), values)

@@ -20,6 +20,7 @@ _DOUBT = 1.3  # times the model's variance, which leaves out that its own settin
 # The model is least to be trusted far from its good trials.
 _DISTRUST = 0.7  # the log of a point's noise rises by this for each unit by which it falls short
 _LEASH = 0.025  # what a peak loses for each squared standard deviation from the latest good trials
+_NOISY = 0.1  # a trial's variance. Below it the leash slackens, or it would bias an exact answer
 _LATEST = 72
 
 
@@ -81,7 +82,8 @@ class Proposer:
         centre = weights @ latest
         # The points that meet a target lie on a curve, and their middle need not.
         is_pulled = self._cube.is_range & (surface.target is None)
-        return centre, _LEASH * is_pulled / (weights @ (latest - centre) ** 2 + 0.003)
+        strength = _LEASH * min(surface.regressions[0].latest_noise / _NOISY, 1)
+        return centre, strength * is_pulled / (weights @ (latest - centre) ** 2 + 0.003)
 
     def _candidates(self, random: np.random.Generator, leaders: Floats) -> Floats:
         def some(points: Floats, share: float) -> Floats:

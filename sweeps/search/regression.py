@@ -15,8 +15,8 @@ _SCATTER = 0.03  # how far a point's true result lies off any smooth surface
 _LUCK = 0.15  # what one seed adds to every point that plays it
 _NOISE = 0.7  # of one match's amount, in units of the amounts' spread
 _TRUST = 16  # matches that a guess at a variance is worth
-_TAIL = 3.0  # spreads, beyond which amounts are drawn in, so that a few disasters do not shape the whole model
-_PLUNGE = 0.15
+_TAIL = 10.0  # spreads, beyond which amounts are drawn in, so that a few disasters do not shape the whole model
+_PLUNGE = 0.3  # for one parameter. With more it is less, since it spoils the adding up of their effects
 _DAMPING = 0.6
 
 
@@ -42,7 +42,9 @@ class Regression:
         self._settings = np.zeros(self._type.itemsize // 8)
         self._steps = np.full(len(self._settings), 0.3)
         self._precisions = self._pulls = np.zeros(0)  # of the normal observations that stand for the shares
-        self._centre, self._spread = 0.0, 1.0
+        self._plunge = _PLUNGE / len(cube.names)
+        self._centre = self._spread = 0.0
+        self.latest_noise = 1.0  # the variance of the last trial's result
 
     def fit(self, results: Results, steps: int) -> None:
         """`results` must begin with those of the last call. The settings climb their posterior by Rprop."""
@@ -70,7 +72,7 @@ class Regression:
         """The variance of a new trial's result, where the truth is one of these values."""
         settings = self._settings.view(self._type)[0]
         if self._is_share:
-            chances, slopes = _link(np.clip(values, -3, 8))
+            chances, slopes = _link(np.clip(values, -4, 8), self._plunge)
             per_match = 1 / (chances * (1 - chances) * slopes**2)
         else:
             per_match = np.full(len(values), self._noise * _variance(1, settings["noise"]))
@@ -78,17 +80,18 @@ class Regression:
 
     def in_users_units(self, values: Floats) -> Floats:
         if self._is_share:
-            return _link(values)[0]
+            return _link(values, self._plunge)[0]
         return self._centre + self._spread * _TAIL * np.sinh(values / _TAIL)
 
     def _scale_amounts(self, results: Results) -> None:
         self._centre = float(np.median(results.means))
-        self._spread = float(np.abs(results.means - self._centre).mean()) or 1.0
-        scaled = (results.means - self._centre) / (self._spread * _TAIL)
+        self._spread = float(np.abs(results.means - self._centre).mean())
+        unit = self._spread or 1.0
+        scaled = (results.means - self._centre) / (unit * _TAIL)
         self._amounts = _TAIL * np.arcsinh(scaled)
         # A trial's own variance counts as far as it has matches to show it, and that of all trials for the rest.
         weights = np.where(np.isnan(results.variances), 0, results.matches)
-        seen = weights * np.nan_to_num(results.variances) * results.matches / self._spread**2 / (1 + scaled**2)
+        seen = weights * np.nan_to_num(results.variances) * results.matches / unit**2 / (1 + scaled**2)
         self._noise = float((seen.sum() + _TRUST * _NOISE**2) / (weights.sum() + _TRUST))
         self._noises = (seen + _TRUST * self._noise) / (weights + _TRUST) / results.matches
 
@@ -97,7 +100,7 @@ class Regression:
         if len(self._pulls) and len(new.points):
             mean, covariance = self.joint(new.points)
             variance = np.maximum(covariance.diagonal(), 0) + _SCATTER**2
-        precisions, pulls = _stand_ins(new, mean, variance, new.matches / 4)
+        precisions, pulls = _stand_ins(new, mean, variance, new.matches / 4, self._plunge)
         self._precisions, self._pulls = np.append(self._precisions, precisions), np.append(self._pulls, pulls)
 
     def _solve(self, results: Results) -> Floats:
@@ -112,6 +115,7 @@ class Regression:
             values, noise = self._pulls / self._precisions, 1 / self._precisions
         else:
             values, noise = self._amounts, self._noises * _variance(1, settings["noise"])
+        self.latest_noise = float(noise[-1] + scatter)
         among += luck
         np.fill_diagonal(among, among.diagonal() * (1 + 1e-9) + scatter + noise)
         self._factor = cholesky(among, lower=True, check_finite=False)
@@ -125,7 +129,7 @@ class Regression:
         if self._is_share:
             unseen = 1 / inverse.diagonal()  # each trial's variance, given all the others
             others = values - self._weights * unseen, np.maximum(unseen - noise, 1e-6)
-            precisions, pulls = _stand_ins(results, *others, self._precisions)
+            precisions, pulls = _stand_ins(results, *others, self._precisions, self._plunge)
             self._precisions += _DAMPING * (precisions - self._precisions)
             self._pulls += _DAMPING * (pulls - self._pulls)
         else:
@@ -137,16 +141,18 @@ def _variance(usual_deviation: float, setting: float) -> float:
     return (usual_deviation * math.exp(setting)) ** 2
 
 
-def _link(values: Floats) -> tuple[Floats, Floats]:
+def _link(values: Floats, plunge: float) -> tuple[Floats, Floats]:
     """The chance for each value, and the slope of its logit.
 
     Below zero the logit plunges ever faster, as it does for an agent that is set badly. The model then need not.
     """
-    plunge = _PLUNGE * np.exp(-np.maximum(values, -20))
-    return expit(values - plunge), 1 + plunge
+    drop = plunge * np.exp(-np.maximum(values, -20))
+    return expit(values - drop), 1 + drop
 
 
-def _stand_ins(results: Results, mean: Floats, variance: Floats, old_precisions: Floats) -> tuple[Floats, Floats]:
+def _stand_ins(
+    results: Results, mean: Floats, variance: Floats, old_precisions: Floats, plunge: float
+) -> tuple[Floats, Floats]:
     """For each share, the normal observation that would move this belief about its value as far.
 
     Returns its precision, and its value times that. This is a step of expectation propagation.
@@ -156,7 +162,7 @@ def _stand_ins(results: Results, mean: Floats, variance: Floats, old_precisions:
     low, high = np.minimum(mean, -8), np.maximum(mean, 12)
     for _ in range(20):
         middle = (low + high) / 2
-        chances, slopes = _link(softening * middle)
+        chances, slopes = _link(softening * middle, plunge)
         is_above = middle > mean + variance * results.matches * (results.means - chances) * slopes
         low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
     precisions = np.maximum(results.matches * softening * chances * (1 - chances) * slopes**2, 1e-4)

@@ -31,9 +31,10 @@ class Surface:
         at_nodes = [mean + np.outer(_NODES, np.sqrt(np.abs(among.diagonal()))) for mean, among in beliefs]
         return np.asarray(_NODE_WEIGHTS @ self._objective(at_nodes))
 
-    def draws(self, points: Floats, random: np.random.Generator, count: int) -> Floats:
-        """What the objective may be at these points, shaped [draw, point]."""
-        return self._objective([draw(*regression.joint(points), random, count) for regression in self.regressions])
+    def draws(self, points: Floats, random: np.random.Generator, count: int, doubt: float = 1) -> Floats:
+        """What the objective may be at these points, shaped [draw, point]. `doubt` multiplies the model's variance."""
+        beliefs = [regression.joint(points) for regression in self.regressions]
+        return self._objective([draw(mean, doubt * among, random, count) for mean, among in beliefs])
 
     def _objective(self, by_regression: list[Floats]) -> Floats:
         means = [one.in_users_units(values) for one, values in zip(self.regressions, by_regression, strict=True)]

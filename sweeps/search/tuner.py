@@ -81,9 +81,11 @@ class Tuner:
         first = self._trials[-1].seeds.stop if self._trials else 0
         trials: list[Trial] = []
         sharing: list[dict[str, Any]] = []
+        # A seed's luck does not add to a chance as it does to an amount, and a target needs it to average out.
+        most_sharing = 1 if self._objective.is_share or self._objective.target is not None else _SHARING_SEEDS
         for number, point in enumerate(points, len(self._trials)):
             params = self._optimiser.ask(self._model.cube.params(point))
-            if len(sharing) == _SHARING_SEEDS or params in sharing:
+            if len(sharing) == most_sharing or params in sharing:
                 first, sharing = first + pairs, []
             sharing.append(params)
             candidate = self._objective.allowed_candidate(f"trial {number}", params)

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from .tally import Floats
 
 Z = NormalDist().inv_cdf(0.975)
+_ROUNDING = 1e-12  # of a mean. Equal samples leave an error of this size
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def score_interval(points: float, games: float, variance: float, unseen_pairs: f
 
 def mean_interval(mean: float, variance: float, degrees_of_freedom: int) -> Estimate:
     """Student's interval, given the variance of the mean."""
-    if variance <= 0 or degrees_of_freedom < 1:
+    if variance <= (_ROUNDING * mean) ** 2 or degrees_of_freedom < 1:
         return Estimate(mean, None, None)
     half = float(stdtrit(degrees_of_freedom, 0.975)) * math.sqrt(variance)
     return Estimate(mean, mean - half, mean + half)

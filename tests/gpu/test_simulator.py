@@ -74,7 +74,8 @@ def test_a_sweep_finds_the_same(both):
 def test_training_labels_the_same(both):
     on_cpu, on_gpu, err = both("train", TRAIN)
     assert pq.read_table(f"{on_gpu['folder']}/positions") == pq.read_table(f"{on_cpu['folder']}/positions")
-    assert "Labelling on GPUs: 24/24 matches" in err
+    assert "Labelling on GPUs: 2/2 tasks" in err
+    assert "leaked" not in err
 
 
 def test_with_the_extra_but_no_gpu(tmp_path):

@@ -14,7 +14,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-_SYSTEM = ["/bin", "/lib", "/lib64", "/sbin", "/sys", "/usr", "/etc/alternatives", "/etc/ld.so.cache", sys.base_prefix]
+_PYTHON = str(Path(sys.base_prefix).resolve())
+_SYSTEM = ["/bin", "/lib", "/lib64", "/sbin", "/sys", "/usr", "/etc/alternatives", "/etc/ld.so.cache", _PYTHON]
 # What pip may need to find its index, as set up on this machine.
 _PIP_FILES = ["/etc/hosts", "/etc/pip.conf", "/etc/resolv.conf", "/etc/ssl", "/etc/xdg", "/opt", "/root/.config/pip"]
 _PIP_VARIABLES = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")

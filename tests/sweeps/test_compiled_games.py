@@ -67,3 +67,9 @@ def test_a_failure_of_the_rules_is_nobodys_loss(old, new, words):
 def test_rules_that_do_not_compile_are_refused():
     with pytest.raises(InputError, match="does not compile"):
         sweeps.tournament(game=tug("state.tick += 1", "state.tock += 1"))
+
+
+def test_a_scene_that_fails_costs_no_results_and_is_found_by_check():
+    game = tug("self.size()[0] / 2", "self.width / 2")
+    assert sweeps.tournament(game=game, pairs=2).leaderboard
+    assert "no attribute 'width'" in "".join(sweeps.check(game=game).errors)

@@ -299,3 +299,10 @@ def test_any_answer_is_sound_or_is_nonsense(value):
 def test_a_value_that_is_written_arrives_as_it_was(value):
     assert repr(typed(format_value(value))) == repr(value)
     assert [typed(text) for text in ("007", "nan", "1e999", "1_0")] == ["007", "nan", "1e999", "1_0"]
+
+
+def test_check_finds_a_rare_forfeit_while_it_compares_the_sides(home):
+    answer = "{'forfeit': 1, 'reason': 'tired'} if match.seed % 101 == 0 else match.seed % 2"
+    Path("rare.py").write_text(f"def play(match):\n    return {answer}\n")
+    result = sweeps.check("a", game="rare.py:play")
+    assert (result.ok, result.errors) == (False, ["In self-play as side 1: tired"])

@@ -101,7 +101,8 @@ def test_an_agent_that_always_hangs_or_dies_is_withdrawn_and_leaves_no_process(n
     with pytest.raises(WithdrawnError, match=f"faulty.py:{name} is withdrawn"):
         play(f"{BOTS}/faulty.py:{name}", engine=CompiledEngine(0.1))
     new = set(psutil.Process().children(recursive=True)) - before
-    assert len([process for process in new if "import serve" in " ".join(process.cmdline())]) == 1  # the server
+    lines = [" ".join(process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]) if process in new]
+    assert len([line for line in lines if "import serve" in line]) == 1  # the server
 
 
 def test_a_withdrawn_agent_changes_nothing_for_the_others(home):

@@ -139,10 +139,14 @@ def test_it_follows_the_margin_while_every_match_is_lost(game):
 def test_refused_values_cost_no_matches(home):
     Path("bot.py").write_text(
         dedent("""
+        from typing import Literal
         from pydantic import Field, model_validator
         from tiltyard.agents.own import Parameters, python_agent
 
+        type Style = Literal["shy", "bold"]
+
         class Gap(Parameters):
+            style: Style = "shy"
             near: int = Field(1, ge=0, le=20)
             far: int = Field(19, ge=0, le=20)
 
@@ -159,6 +163,7 @@ def test_refused_values_cost_no_matches(home):
     )
     result = sweeps.sweep(agent="bot.py:bot", opponents=["random"], scenarios=["1v1"], matches=80, holdout_pairs=2)
     assert result.matches == 80
+    assert [*result.best.params] == ["style", "near", "far"]
     assert result.best.params["near"] + 10 <= result.best.params["far"]
 
 
@@ -188,3 +193,10 @@ def test_a_budget_binds_the_other_samplers_too(game):
 def test_what_cannot_work_is_refused(game, options, message):
     with pytest.raises(sweeps.InputError, match=message):
         sweeps.sweep(SPEC | options)
+
+
+def test_a_game_without_noise_gets_an_exact_answer_and_one_trial_gets_no_effects(home):
+    Path("exact.py").write_text("def play(match):\n    return -((match.agents[0].params['x'] - 77) ** 2)\n")
+    spec = {"game": "exact.py:play", "agent": "a(x=20)", "space": {"x": {"low": 0, "high": 200}}, "holdout_pairs": 2}
+    assert sweeps.sweep(spec, matches=96).best.params == {"x": 77}
+    assert sweeps.sweep(spec, matches=1).effects == {}

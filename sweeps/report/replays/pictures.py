@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ....agents.agent import load_game
+from ....agents.agent import GAMES, load_game
 from ....sim.errors import ReplayError
 from ....sim.match import Recording
-from ....sim.scene import Patch, Piece, Shot
+from ....sim.scene import Patch, Piece, Scene, Shot
 from ...play.fixture import Matchup
+from ...play.own.child import describe_failure
 
 # A kind, an index into PALETTE, and in pixels two corners, or for a text its centre and size before its content.
 type Shape = list[Any]
@@ -48,7 +49,15 @@ def animate(recording: Recording, matchup: Matchup) -> Animation:
     scene_type = load_game(matchup.scenario.game).scene
     if not scene_type:
         raise ReplayError("this game has no `scene`, so there is nothing to draw. `tiltyard match` repeats a match.")
-    scene = scene_type(recording)
+    try:
+        return _animate(scene_type(recording), recording, matchup)
+    except Exception as error:
+        if matchup.scenario.game in GAMES:
+            raise
+        raise ReplayError(f"the game's `scene` fails:\n{describe_failure(error).reason}") from None
+
+
+def _animate(scene: Scene, recording: Recording, matchup: Matchup) -> Animation:
     width, height = scene.size()
     scale = min(_WIDTH / width, _HEIGHT / height)
     ticks, last = recording.results["ticks"], len(recording.results) - 1
