@@ -47,12 +47,15 @@ def _example(path: str, **changes: Any) -> dict[str, Any]:
     return {key: spec[key] for key in ("game", "agent", "opponents", "scenarios", "space") if key in spec} | changes
 
 
-_SCRIPT, _ANNEALER = "agents/skirmish/tuning/script.yaml", _example("examples/annealing-sweep.yaml")
+# The searches start from round first guesses, since the defaults are tuned already.
+_GUESSES = "melee_wait=4, ranged_wait=1, melee_bias=-16, ranged_bias=30, melee_flee=0, ranged_flee=20, finish=15"
+_SCRIPT = _example("agents/skirmish/tuning/script.yaml", agent=f"champion(budget=0, {_GUESSES}, relief=12, pull=1)")
+_ANNEALER = _example("examples/annealing-sweep.yaml")
 _ANNEALER["agent"]["params"]["evaluations"] = 2000
 # Each with the number of unseen seeds that judge a choice.
 GAMES = {
-    "focus-fire": (_example(_SCRIPT, opponents=["focus-fire"], scenarios=["random"]), 1000),
-    "champion": (_example(_SCRIPT, opponents=["champion(budget=0)"], scenarios=["7v7"]), 500),
+    "focus-fire": (_SCRIPT | {"opponents": ["focus-fire"], "scenarios": ["random"]}, 1000),
+    "champion": (_SCRIPT | {"opponents": ["champion(budget=0)"], "scenarios": ["7v7"]}, 500),
     "formation": ({"game": "battle", "agent": "formation", "opponents": ["line"], "scenarios": ["50v50"]}, 200),
     "annealer": (_ANNEALER | {"scenarios": ["zerg-450"]}, 400),
     "counter": (_example("examples/counter-sweep.yaml"), 50),

@@ -61,6 +61,7 @@ AGENTS = [
         champion.champion,
         champion.ChampionParameters,
         memory=champion.MEMORY.itemsize,
+        version=2,
     ),
 ]
 AGENTS = [replace(agent, gpu=True) for agent in AGENTS]

@@ -18,31 +18,31 @@ from .vectors import COMPASS, centre, go, length, limited, on_field, place, resi
 
 
 class ChampionParameters(Parameters):
-    """The defaults come from `tiltyard sweep agents/battle/tuning/champion.yaml`."""
+    """The defaults are tuned: see tuning/champion.yaml."""
 
-    room: float = Field(37, ge=8, le=40)
+    room: float = Field(38, ge=8, le=40)
     """Points that a marine keeps from its nearest friend."""
-    cohesion: float = Field(0.42, ge=0, le=1)
+    cohesion: float = Field(1, ge=0, le=1)
     """The pull along the line towards its middle, as a share of top speed."""
-    lead: float = Field(15, ge=1, le=50)
+    lead: float = Field(14, ge=1, le=50)
     """Points by which a marine may be closer to the enemy than the army is on average."""
-    outside: float = Field(19, ge=0, le=30)
+    outside: float = Field(15, ge=0, le=30)
     """Points beyond the limit of range at which it reloads."""
-    discipline: float = Field(0.32, ge=0, le=2)
+    discipline: float = Field(0.13, ge=0, le=2)
     """The cost of straying one step from its place in the line. A shot is worth 1."""
-    fear: float = Field(0.24, ge=0, le=2)
+    fear: float = Field(0.58, ge=0, le=2)
     """The cost of each gun that covers a healthy marine."""
     wounded_fear: float = Field(3.6, ge=0, le=4)
     """What is added to that cost as its hit points fall to nothing."""
-    reloading_fear: float = Field(0.8, ge=0, le=4)
+    reloading_fear: float = Field(0.3, ge=0, le=4)
     """What is added to that cost while it has no shot to give in return."""
     berth: float = Field(3.5, ge=0, le=15)
     """Points beyond the limit of range at which a loaded gun starts to count."""
-    respite: float = Field(2.2, ge=0, le=6)
+    respite: float = Field(6, ge=0, le=6)
     """Points by which that distance shrinks for each tick that the gun needs to reload."""
-    finishing: float = Field(0.3, ge=0, le=4)
+    finishing: float = Field(1.3, ge=0, le=4)
     """What is added to a shot's worth as its target's hit points fall to nothing."""
-    foresight: float = Field(0.6, ge=0, le=1.5)
+    foresight: float = Field(0.15, ge=0, le=1.5)
     """How much of its last step an enemy is expected to repeat."""
 
 

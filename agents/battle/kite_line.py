@@ -13,7 +13,7 @@ from .vectors import centre, go, limited, place, scaled, sideways
 
 
 class KiteLineParameters(Parameters):
-    """The defaults come from `tiltyard sweep agents/battle/tuning/kite-line.yaml`."""
+    """The defaults are tuned: see tuning/kite-line.yaml."""
 
     room: float = Field(32, ge=8, le=40)
     """Points that a marine keeps from its nearest friend."""

@@ -135,7 +135,9 @@ def check(agent: Annotated[str | None, Argument(help="For example bot.py:name.")
         if result.rate:
             print(f"It plays {result.rate:,.{0 if result.rate >= 100 else 1}f} matches a second on one core.")
         for one in result.sides:
-            verdict = "no edge for either side is certain" if one.favours is None else f"the game FAVOURS side {one.favours}"
+            verdict = (
+                "no edge for either side is certain" if one.favours is None else f"the game FAVOURS side {one.favours}"
+            )
             score = f"{one.score.value:.1%} ({one.score.low:.1%} to {one.score.high:.1%})"
             print(f"On {one.scenario}, {verdict}: side 0 scores {score} in {one.matches:,} matches of self-play.")
     raise typer.Exit(0 if result.ok else 1)

@@ -39,7 +39,7 @@ def players(game):
 
         def values(key):
             numbers = st.integers if kind.kind(key) is int else st.floats
-            return st.sampled_from(kind.choices(key)) if kind.choices(key) else numbers(*kind.bounds(key))
+            return st.sampled_from(kind.choices(key)) if kind.choices(key) else numbers(*(kind.bounds(key) or (1, 4)))
 
         return st.fixed_dictionaries({key: values(key) for key in kind.model_fields}).map(player(game, name).varied)
 

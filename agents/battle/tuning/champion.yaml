@@ -1,8 +1,6 @@
-# The sweep whose best.yaml holds the defaults of champion.
+# Looks for better defaults for champion.
 game: battle
-agent: >-
-  champion(room=25, cohesion=0.2, lead=15, outside=12, discipline=0.1, fear=0.5, wounded_fear=2.5, reloading_fear=2,
-  berth=4, respite=2, finishing=0.6, foresight=0.8)
+agent: champion
 opponents: [kite-line, line]
 space:
   room: {low: 8, high: 40, step: 1}
@@ -18,7 +16,5 @@ space:
   finishing: {low: 0, high: 4, step: 0.1}
   foresight: {low: 0, high: 1.5, step: 0.05}
 objective: margin
-sampler: cma-es
-trials: 200
-pairs: 8
-holdout_pairs: 100
+matches: 6000
+holdout_pairs: 200

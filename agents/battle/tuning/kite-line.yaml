@@ -1,6 +1,6 @@
-# The sweep whose best.yaml holds the defaults of kite-line.
+# Looks for better defaults for kite-line.
 game: battle
-agent: kite-line(room=25, cohesion=0.2, lead=10, inside=4, outside=20, caution=0.6)
+agent: kite-line
 opponents: [potential-field, squads, line, grid-advance, swarm]
 space:
   room: {low: 8, high: 40, step: 1}
@@ -10,7 +10,5 @@ space:
   outside: {low: 0, high: 30, step: 1}
   caution: {low: 0, high: 1, step: 0.05}
 objective: margin
-sampler: cma-es
-trials: 150
-pairs: 6
-holdout_pairs: 100
+matches: 8000
+holdout_pairs: 200

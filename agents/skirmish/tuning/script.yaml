@@ -1,6 +1,6 @@
-# The sweep whose best.yaml holds the defaults of champion's script.
+# Looks for better defaults for champion's script.
 game: skirmish
-agent: champion(budget=0, melee_wait=4, ranged_wait=1, melee_bias=-16, ranged_bias=30, melee_flee=0, ranged_flee=20, finish=15, relief=12, pull=1)
+agent: champion(budget=0)
 opponents: [attack-nearest, attack-move, focus-fire]
 scenarios: [7v7, archer-ambush, random]
 space:
@@ -14,8 +14,5 @@ space:
   relief: {low: 0, high: 40}
   pull: {low: 0, high: 20}
 objective: margin
-sampler: cma-es
-trials: 400
-pairs: 40
-prune: false
-holdout_pairs: 1000
+matches: 100000
+holdout_pairs: 2000

@@ -1,6 +1,6 @@
-# The sweep whose best.yaml holds the defaults of champion's search. A smaller budget makes it affordable.
+# Looks for better defaults for champion's search. A smaller budget makes it affordable.
 game: skirmish
-agent: champion(budget=3000, horizon=100, gain=0.02, trust=0.7, recall=0.95, narrowing=2)
+agent: champion(budget=3000)
 opponents: [attack-move, focus-fire, tree(rater=net)]
 scenarios: [7v7]
 space:
@@ -10,6 +10,5 @@ space:
   recall: {low: 0.7, high: 1, step: 0.05}
   narrowing: {low: 0, high: 6}
 objective: margin
-trials: 40
-pairs: 8
+matches: 1200
 holdout_pairs: 60
