@@ -3,14 +3,19 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
+# These hang, kill and interrupt real processes and servers, which takes minutes.
+FAULT_TESTS := $(addprefix tests/sweeps/,test_isolation.py test_processes.py test_tracking.py)
 
-.PHONY: demo test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
+.PHONY: demo test fault-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore=,$(FAULT_TESTS))
+
+fault-test: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadfile $(FAULT_TESTS)
 
 bounds-test: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'

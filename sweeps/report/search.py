@@ -55,7 +55,7 @@ def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs
         blocks.append(Note("With its defaults the agent always fails, so they have no result."))
     elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
-        hint = " More `holdout_pairs` would show a smaller one." if gain.value > 0 else ""
+        hint = " A small one needs more `holdout_pairs` to show." if gain.value > 0 else ""
         blocks.append(
             Note("The defaults did better." if worse else f"The holdout shows no gain over the defaults.{hint}")
         )
