@@ -160,7 +160,7 @@ def _objective(reader: SpecReader, given: SweepSpec, game: AnyGame) -> Objective
     if not (given.opponents or is_solo) and measure in ("score", "margin"):
         raise reader.error("name at least one.", "opponents")
     agent, scenarios = _with_starts(given, game)
-    (entrant,) = reader.entrants(game, "agent", [agent])
+    (entrant,) = reader.entrants(game, "agent", [agent.model_copy(update={"name": "agent"})])
     opponents = reader.entrants(game, "opponents", given.opponents)
     return Objective(entrant.player, opponents, reader.scenarios(game, scenarios), measure, given.seed, is_solo=is_solo)
 

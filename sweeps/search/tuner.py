@@ -21,7 +21,8 @@ from .proposals import Proposer
 from .trials import PURPOSE, Trial, nothing_worked
 
 _ROUND = 24  # trials
-_GROWTH = 0.2  # a round plays this share of all before it, so that a million matches take 1,200 trials
+# A round plays this share of all before it. Once the peak is roughly known, fewer rounds leave a cluster less idle.
+_GROWTH, _LATE_GROWTH, _EARLY_SEEDS = 0.2, 0.5, 2400
 _SHARING_SEEDS = 4  # trials. Shared seeds cancel luck, and fresh ones keep the answer from fitting a few
 _STEPS, _LAST_STEPS, _LAST_CLIMBS = 3, 8, 12
 
@@ -36,22 +37,27 @@ class Tuner:
         """All the trials that fit into the budget, and the values that the model then takes for the best."""
         schedule, per_seed = self._schedule, self._objective.matches_per_seed
         with progress_bar("Searching", matches, "matches") as show:
-            requested = 0
+            requested, trials = 0, list[Trial]()
             for count, pairs in _rounds(matches // per_seed):
-                trials = self._ask(self._propose(pairs * per_seed)[:count], pairs)
+                earlier, trials = trials, self._ask(self._propose(pairs * per_seed)[:count], pairs)
                 schedule.seconds_to_come = schedule.worker_seconds * (matches / requested - 1) if requested else 0
                 requested += count * pairs * per_seed
+                schedule.step(wait=False)  # the workers need not wait for the journal and MLflow
+                self._tell(earlier, report)
                 while schedule.matches_left:
                     schedule.step()
                     show(requested - schedule.matches_left)
                 self._judge(trials)
-                for trial in trials:
-                    self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
-                    report(trial)
                 self._trials += trials
+        self._tell(trials, report)
         answer = self._answer()
         schedule.rest()
         return self._trials, self._model.cube.params(answer)
+
+    def _tell(self, trials: list[Trial], report: Callable[[Trial], object]) -> None:
+        for trial in trials:
+            self._optimiser.tell(trial.number, trial.state, trial.value, trial.pairs)
+            report(trial)
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self._objective.seed, len(self._trials)])
@@ -118,9 +124,9 @@ class Tuner:
 
 def _rounds(seeds: int) -> Iterator[tuple[int, int]]:
     """How many trials each round has, and how many seeds each of them plays. The last round is cut short."""
-    played = 0
-    while count := min((seeds - played) // (pairs := max(round(_GROWTH * played / _ROUND), 1)), _ROUND):
-        yield count, pairs
-        if count < _ROUND:
-            return
+    played, count = 0, _ROUND
+    while count == _ROUND:
+        pairs = max(round((_GROWTH if played < _EARLY_SEEDS else _LATE_GROWTH) * played / _ROUND), 1)
+        if count := min((seeds - played) // pairs, _ROUND):
+            yield count, pairs
         played += count * pairs

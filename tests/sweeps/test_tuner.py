@@ -200,3 +200,10 @@ def test_a_game_without_noise_gets_an_exact_answer_and_one_trial_gets_no_effects
     spec = {"game": "exact.py:play", "agent": "a(x=20)", "space": {"x": {"low": 0, "high": 200}}, "holdout_pairs": 2}
     assert sweeps.sweep(spec, matches=96).best.params == {"x": 77}
     assert sweeps.sweep(spec, matches=1).effects == {}
+
+
+def test_forty_parameters_are_searched_though_their_values_are_too_long_for_a_label(game):
+    space = SPEC["space"] | {f"weight_number_{index}": {"low": 0, "high": 1} for index in range(37)}
+    result = sweeps.sweep(SPEC, space=space, matches=200)
+    assert next(iter(result.effects)) == "x"
+    assert result.holdout.gain_low > 0
