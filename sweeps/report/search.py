@@ -53,6 +53,8 @@ def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs
         blocks.append(Note("With its defaults the agent forfeits matches, and those count against them."))
     if not gain:
         blocks.append(Note("With its defaults the agent always fails, so they have no result."))
+    elif holdout.chosen.identity == holdout.default.identity:
+        blocks.append(Note("The search found no gain over the defaults. A small one needs more matches to show."))
     elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
         hint = " A small one needs more `holdout_pairs` to show." if gain.value > 0 else ""

@@ -1,7 +1,8 @@
 """What the regression believes about how a result depends on the parameters, before it has seen any.
 
-A result is the sum of a curve for each parameter, a quadratic in all of them, and a smooth rest. The rest has axes of
-its own, which can turn to follow a ridge. Each setting below is in standard deviations from its usual value.
+A result is the sum of a curve for each parameter, a quadratic in all, a bowl round the start, and a smooth rest.
+The bowl lets all parameters learn together what straying costs. The rest has axes of its own, which can turn to follow
+a ridge. Each setting below is in standard deviations from its usual value.
 """
 
 import math
@@ -15,7 +16,7 @@ from ..stats.tally import Floats
 from .cube import Cube
 
 _LEVEL = 2.0
-_CURVES, _QUADRATIC, _REST = 1.0, 1.0, 2.0
+_CURVES, _QUADRATIC, _BOWL, _REST = 1.0, 1.0, 2.0, 2.0
 _STRETCH, _TURN, _RELEVANCE, _DECAY = 0.8, 2.0, 0.4, 2.8
 _ORDERS = np.arange(1, 7)  # of the Legendre polynomials that make a curve
 _ROUGHNESS = np.log(np.maximum(_ORDERS, 2) / 2)
@@ -45,6 +46,7 @@ class Covariance:
         by_term = np.concatenate([np.tile(by_order, self._ranges), np.full(len(self._choices), by_order[0])])
         self._heights = _CURVES * math.exp(settings["curves"]) * relevance[self._term_owners] * by_term
         self._bends = math.sqrt(_QUADRATIC * math.exp(settings["quadratic"])) * relevance[self._owners]
+        self._start, self._depths = cube.start, _BOWL * relevance**2 * cube.is_range
         stretches = _STRETCH * np.exp(0.7 * settings["stretch"] + settings["stretches"] / 2) * relevance
         self._stretches = stretches[self._owners]
         # Many parameters have very many ways to turn, which would fit the noise.
@@ -70,6 +72,8 @@ class Covariance:
             by_order[0] += by_term[self._ranges * len(_ORDERS) :].sum()
             by_turn = by_turned[:, : self._ranges].T @ stretched[:, : self._ranges]
             by_relevance = np.bincount(self._term_owners, by_term) + np.bincount(self._owners, by_bend + by_stretch)
+            bowls = self._bowls(points)
+            by_relevance += 4 * bowls.sum(axis=1) @ by_entry @ bowls
             slopes["curves"] += by_term.sum()
             slopes["orders"] += by_order / 2
             slopes["decay"] -= 0.7 * by_order @ _ROUGHNESS
@@ -86,7 +90,8 @@ class Covariance:
         (terms, bent, _, turned), (other_terms, other_bent, _, other_turned) = map(self._features, (first, second))
         nearness, products = 1 / (1 + cdist(turned, other_turned, "sqeuclidean") / 4), bent @ other_bent.T
         rest = self._rest * nearness**2  # the rational quadratic, which is smooth near a peak and yet has many scales
-        return _LEVEL**2 + terms @ other_terms.T + products**2 + rest, products, rest, 2 * rest * nearness
+        bowl = np.outer(self._bowls(first).sum(axis=1), self._bowls(second).sum(axis=1))
+        return _LEVEL**2 + terms @ other_terms.T + products**2 + bowl + rest, products, rest, 2 * rest * nearness
 
     def _features(self, points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         inputs, ranges = points[:, self._owners], self._ranges
@@ -94,6 +99,9 @@ class Covariance:
         curves = legvander(inputs[:, :ranges], len(_ORDERS))[..., 1:].reshape(len(points), -1)
         terms, stretched = np.hstack([curves, inputs[:, ranges:]]) * self._heights, inputs * self._stretches
         return terms, inputs * self._bends, stretched, self._turned(stretched, self._turn)
+
+    def _bowls(self, points: Floats) -> Floats:
+        return np.asarray((points - self._start) ** 2 * self._depths)
 
     def _turned(self, inputs: Floats, turn: Floats) -> Floats:
         return np.hstack([inputs[:, : self._ranges] @ turn.T, inputs[:, self._ranges :]])

@@ -18,12 +18,14 @@ from .model import Model
 from .objective import Objective, UnmeasuredError
 from .optimiser import Optimiser
 from .proposals import Proposer
+from .surface import Surface
 from .trials import PURPOSE, Trial, nothing_worked
 
 _ROUND = 24  # trials
 # A round plays this share of all before it. Once the peak is roughly known, fewer rounds leave a cluster less idle.
 _GROWTH, _LATE_GROWTH, _EARLY_SEEDS = 0.2, 0.5, 2400
 _SHARING_SEEDS = 4  # trials. Shared seeds cancel luck, and fresh ones keep the answer from fitting a few
+_SURE_LEAD, _LARGE_LEAD = 1.8, 0.5  # in standard deviations, and in the regression's units
 _STEPS, _LAST_STEPS, _LAST_CLIMBS = 3, 8, 12
 
 
@@ -81,7 +83,16 @@ class Tuner:
         if model.has_failures:  # a smooth model cannot tell exactly where they begin
             safest = model.played[model.is_safe(model.played, tolerance=0.02)]
             return np.asarray(safest[guide.merit(safest).argmax()])
-        return self._proposer.climb(guide, model.played, self._random(), _LAST_CLIMBS, model.is_safe)
+        peak = self._proposer.climb(guide, model.played, self._random(), _LAST_CLIMBS, model.is_safe)
+        return peak if self._beats_start(guide, peak) else model.cube.start
+
+    def _beats_start(self, guide: Surface, peak: Floats) -> bool:
+        """Defaults are often tuned already, so a lead that is both small and doubtful does not count."""
+        if guide.target is not None or self._trials[0].value is None:
+            return True
+        mean, among = guide.regressions[0].joint(np.array([peak, self._model.cube.start]))
+        deviation = np.sqrt(abs(among[0, 0] + among[1, 1] - 2 * among[0, 1]))
+        return bool(mean[0] - mean[1] > min(_SURE_LEAD * deviation, _LARGE_LEAD))
 
     def _ask(self, points: Floats, pairs: int) -> list[Trial]:
         first = self._trials[-1].seeds.stop if self._trials else 0

@@ -207,3 +207,9 @@ def test_forty_parameters_are_searched_though_their_values_are_too_long_for_a_la
     result = sweeps.sweep(SPEC, space=space, matches=200)
     assert next(iter(result.effects)) == "x"
     assert result.holdout.gain_low > 0
+
+
+def test_defaults_that_are_the_best_already_are_kept(game):
+    result = sweeps.sweep(SPEC, agent="bot(x=0.7, idle=0.5, style=bold)", matches=200)
+    assert result.best.params == {"x": 0.7, "idle": 0.5, "style": "bold"}
+    assert "found no gain" in str(result.summary)
