@@ -3,8 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
-# These hang, kill and interrupt real processes and servers, which takes minutes.
-FAULT_TESTS := $(addprefix tests/sweeps/,test_isolation.py test_processes.py test_tracking.py)
+# These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
+FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation processes stored_runs tracking)
 
 .PHONY: demo test fault-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
 
