@@ -19,14 +19,16 @@ class Cube:
         self.choices = np.array([len(getattr(one, "choices", ())) for one in self._distributions])  # 0 for a range
         self.is_range = self.choices == 0
         self.steps = np.array([*map(_step, self._distributions)])
-        self.start = self.point(space.start)
+        self.start, self._start_params = self.point(space.start), space.start
 
     def point(self, params: Mapping[str, Any]) -> Floats:
         return np.array([_place(one, params[name]) for name, one in zip(self.names, self._distributions, strict=True)])
 
     def params(self, point: Floats) -> dict[str, Any]:
+        """Rounded, except where the point is at the start: a default that is kept must stay the default."""
+        axes = zip(self.names, self._distributions, point, self.start, strict=True)
         return {
-            name: _typed(one, place) for name, one, place in zip(self.names, self._distributions, point, strict=True)
+            name: self._start_params[name] if place == start else _typed(one, place) for name, one, place, start in axes
         }
 
     def uniform(self, random: np.random.Generator, count: int) -> Floats:

@@ -28,7 +28,7 @@ SPACE = Space(
         "rate": FloatDistribution(1.2345678e-6, 10, log=True),
         "fixed": IntDistribution(4, 4),
     },
-    {"share": 0.5, "style": None, "depth": 3, "tenths": 0.2, "rate": 0.001, "fixed": 4},
+    {"share": 0.123456789, "style": None, "depth": 3, "tenths": 0.2, "rate": 0.001, "fixed": 4},
 )
 GAME = """
 import math, random
@@ -210,6 +210,6 @@ def test_forty_parameters_are_searched_though_their_values_are_too_long_for_a_la
 
 
 def test_defaults_that_are_the_best_already_are_kept(game):
-    result = sweeps.sweep(SPEC, agent="bot(x=0.7, idle=0.5, style=bold)", matches=200)
-    assert result.best.params == {"x": 0.7, "idle": 0.5, "style": "bold"}
+    result = sweeps.sweep(SPEC, agent="bot(x=0.7000001, idle=0.5, style=bold)", matches=200)
+    assert result.best.params == {"x": 0.7000001, "idle": 0.5, "style": "bold"}
     assert "found no gain" in str(result.summary)
