@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .jobs.compare import compare
     from .jobs.duel import duel
     from .jobs.fetch import fetch
+    from .jobs.ladder import ladder
     from .jobs.list import list as list
     from .jobs.match import match
     from .jobs.rate import rate
@@ -39,6 +40,7 @@ __all__ = [
     "compare",
     "duel",
     "fetch",
+    "ladder",
     "learn",
     "match",
     "plan",

@@ -16,6 +16,12 @@ def tournament(spec: SpecFile = None, **options: Any) -> Any:
     return jobs.tournament(spec, **options)
 
 
+@job_command("specs.jobs:LadderSpec")
+def ladder(spec: SpecFile = None, **options: Any) -> Any:
+    """Keep a standing leaderboard. Under its --name, add agents, versions and scenarios at any time."""
+    return jobs.ladder(spec, **options)
+
+
 @job_command("specs.jobs:DuelSpec")
 def duel(
     first: Annotated[str, Argument(metavar="A", help="An agent; alone, a spec.")],
@@ -45,11 +51,11 @@ def sweep(spec: SpecFile = None, **options: Any) -> Any:
 
 @job_command("specs.jobs:RateSpec")
 def rate(
-    file: Annotated[Path, Argument(help="CSV or Parquet with agent0, agent1, and score or wins, draws, losses.")],
+    files: Annotated[list[Path], Argument(help="CSV or Parquet tables, PGN, microRTS or psyleague results, or runs.")],
     **options: Any,
 ) -> Any:
     """Rank agents by results played elsewhere."""
-    return jobs.rate(file, **options)
+    return jobs.rate(*files, **options)
 
 
 @job_command("games.skirmish.specs:TrainSpec")

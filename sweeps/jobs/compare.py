@@ -20,7 +20,7 @@ from ..specs.settings import Settings
 from ..specs.source import SpecSource
 from ..stats.intervals import Estimate, mean_of, score_change, score_of
 from ..stats.tally import Floats
-from ..store.changes import more_pairs_or_agents
+from ..store.changes import more_entries
 from ..store.match_log import MatchLog
 from ..store.means import stem_and_sides
 from .job import Job, JobResult
@@ -176,7 +176,7 @@ def _known(samples: Floats) -> Floats:
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     """Other statistics may be plotted, since all are stored."""
-    return more_pairs_or_agents({**old, "stats": []}, {**new, "stats": []})
+    return more_entries("agents")({**old, "stats": []}, {**new, "stats": []})
 
 
 JOB = JobType("compare", CompareSpec, resolve, run, CompareResult, _change)

@@ -13,15 +13,18 @@ from ...cluster.pool import no_warm_up
 from ...sim.errors import AgentError, InputError
 from ..play.progress import console, progress_bar
 from ..play.schedule import Schedule
-from ..report.blocks import Block, Note, Text
+from ..report.blocks import Answer, Block, Note, Text
 from ..report.exports import escape_markdown
 from ..report.forfeits import by_agent, forfeits_table, tracebacks
-from ..report.page import render_page
+from ..report.page import Page
+from ..report.papers import paper_files
 from ..specs.settings import Settings
 from ..store.files import PinnedFiles, write_whole
-from ..store.run import Run
+from ..store.run import REPORT, Run
 from ..store.watch import poll
-from ..tracking.tracker import Entry, Tracker
+from ..tracking.entries import Entry
+from ..tracking.tracker import DESCRIPTION, Tracker
+from .live import Live, entry_of
 
 _RESTARTED = "The game failed at times, and played those matches again after a restart. See the run's folder outputs/."
 
@@ -35,16 +38,19 @@ class JobResult(BaseModel):
     forfeits: dict[str, int] = {}  # by agent, over all the run's matches
     summary: list[Any] = Field(default=[], exclude=True, repr=False)  # the blocks that the terminal shows
 
-    def stored_children(self) -> tuple[list[Entry], str]:
-        """MLflow's child runs and the metric that sorts them, from what is stored alone."""
-        return [], ""
+    def stored_children(self) -> list[Entry]:
+        """MLflow's child runs, from what is stored alone."""
+        return []
 
 
 class Job:
     """What a job's `run` works with."""
 
     def __init__(self, run: Run, pool: Pool, schedule: Schedule, pinned: list[PinnedFiles], settings: Settings) -> None:
-        self.run, self.pool, self.schedule, self.tracker = run, pool, schedule, Tracker(run)
+        self.run, self.pool, self.schedule, self.live = run, pool, schedule, Live(run)
+        self.tracker = Tracker(run, self.live.snapshot)
+        self.replays: dict[str, str] = {}  # the pages that the report links to, by path
+        self._page = Page(run.name, "", [])
         self.pinned = pinned  # for the workers; a job may add its own before it plays
         self.use_gpus = settings.device == "cuda"
         self.may_use_gpu = self.use_gpus or "device" not in settings.model_fields_set  # for torch
@@ -55,10 +61,11 @@ class Job:
         tasks: Sequence[Callable[[], Value]],
         warm_up: Callable[[], object] = no_warm_up,
         kind: Kind = CPU,
+        stored: int = 0,
     ) -> Iterator[tuple[int, Value]]:
-        """Each task's index and result from the pool, as they finish, with a progress bar."""
-        done = 0
-        with progress_bar(title, len(tasks), "tasks") as show:
+        """Each task's index and result from the pool, as they finish, with a progress bar that starts at `stored`."""
+        done = stored
+        with progress_bar(title, stored + len(tasks), "tasks", stored) as show:
             for finished in self.pool.map([partial(_returning_refusals, task) for task in tasks], warm_up, kind):
                 poll()
                 if finished:
@@ -78,9 +85,10 @@ class Job:
     ) -> None:
         """Write each task's result to its path. A file that is there already is kept, unless `read` refuses it."""
         missing = [path for path in tasks if not _is_readable(path, read)]
+        stored = len(tasks) - len(missing)
         if missing and self.use_gpus and kind is CPU:
             console.print(f"{title}: this step does not run on a GPU, so it goes to CPU workers.")
-        for index, content in self.map(title, [tasks[path] for path in missing], warm_up, kind):
+        for index, content in self.map(title, [tasks[path] for path in missing], warm_up, kind, stored):
             write_whole(missing[index], content)
 
     def run_all(self, title: str, tasks: Mapping[Any, Callable[[], Any]]) -> dict[Any, Any]:
@@ -97,7 +105,6 @@ class Job:
         details: Sequence[Block] = (),
         metrics: dict[str, float | None] | None = None,
         children: Sequence[Entry] = (),
-        sort_by: str = "",
         withdrawn: Sequence[str] = (),
     ) -> Result:
         """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
@@ -113,15 +120,22 @@ class Job:
             result.summary = [*result.summary, Note(_RESTARTED)]
         kept = [*restarts[:3], *outputs.read("sample")]
         details = [*details, *(Text(one.text, f"The game's output: {one.title}", verbatim=True) for one in kept)]
-        run.write("report.html", render_page(run.name, subtitle, [*result.summary, *details]))
+        self._page = Page(run.name, subtitle, [*result.summary, *details], self.replays)
+        self._write_report()
         run.finish(result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
-        parent = entry_of(run, metrics or {}, {"mlflow.note.content": escape_markdown(subtitle)})
-        return result.model_copy(update={"mlflow_run_id": self.tracker.finish(parent, children, sort_by)})
+        description = " ".join([*(block.text for block in result.summary if isinstance(block, Answer)), subtitle])
+        parent = entry_of(run, metrics or {}, {DESCRIPTION: escape_markdown(description)})
+        return result.model_copy(update={"mlflow_run_id": self.tracker.finish(parent, children)})
 
+    def add_to_report(self, block: Block) -> None:
+        """For what is known only once the run is in MLflow. It goes at the top."""
+        self._page.blocks = [block, *self._page.blocks]
+        self.run.write(REPORT, self._page.html())
+        self.tracker.log_report()
 
-def entry_of(run: Run, metrics: Mapping[str, float | None], tags: Mapping[str, str]) -> Entry:
-    params = {key: value for key, value in run.record.spec.items() if key in ("game", "seed")}
-    return Entry(run.name, params, metrics, tags)
+    def _write_report(self) -> None:
+        for name, content in (*paper_files(self._page), *self.replays.items(), (REPORT, self._page.html())):
+            self.run.write(name, content)
 
 
 def _returning_refusals[Value](task: Callable[[], Value]) -> Value | InputError | AgentError:

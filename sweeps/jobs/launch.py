@@ -4,8 +4,9 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ class JobType[Inputs, Result: JobResult]:
     run: Callable[[Job, Inputs], Result]
     result: type[Result]
     change: Change = field(default_factory=only_growing)  # what may differ when a run is continued
+    inherits: tuple[str, ...] = ()  # the keys that a call may leave out, to go on with those of the stored run
 
 
 def launch[Inputs, Result: JobResult](
@@ -54,7 +56,8 @@ def launch[Inputs, Result: JobResult](
     not_in_spec = {*Settings.model_fields, "seed"} - job_type.spec.model_fields.keys()  # every job takes --seed
     flags = {key: value for key, value in options.items() if key not in not_in_spec}
     try:
-        reader = SpecReader(job_type.spec, source, flags, settings.home, folder)
+        earlier = _earlier_run(job_type, settings) if job_type.inherits else None
+        reader = SpecReader(job_type.spec, source, flags, settings.home, folder, earlier, job_type.inherits)
         spec, inputs = job_type.resolve(reader, reader.given)
         spec = json.loads(json.dumps(spec))
         if settings.is_remote:
@@ -65,6 +68,18 @@ def launch[Inputs, Result: JobResult](
             return job_type.run(job, inputs)
     finally:
         end_processes()
+
+
+def _earlier_run(job_type: JobType[Any, Any], settings: Settings) -> Run | None:
+    if not settings.name:
+        return None
+    if settings.is_remote:
+        from ..remote.client import Remote
+
+        with suppress(InputError):  # the head has no such run yet
+            Remote(settings).fetch(settings.name)
+    folder = settings.home / "runs" / settings.name
+    return run if (folder / RECORD).exists() and (run := read_run(folder)).record.job == job_type.name else None
 
 
 @contextmanager
@@ -83,9 +98,10 @@ def start_job(
         job = Job(run, pool, Schedule(log, pool, engine, pinned, use_gpus), pinned, settings)
         try:
             with watched(folder), pool:
+                job.tracker.start()
                 yield job
         except BaseException as error:
-            job.tracker.abandon()
+            job.tracker.abandon("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             if isinstance(error, EngineError):
                 error.folder = folder
             error.add_note(f"What was stored is kept. To go on: {run.resume_command}")
@@ -102,9 +118,10 @@ def _open_run(
             "format": FORMAT,
             "job": job_type.name,
             "spec": spec,
+            "begun": datetime.now().astimezone(),
             "experiment": experiment or old.experiment,
             "rules_version": game.rules_version if game else None,
-            "depends_on": old.depends_on | reader.depends_on,
+            "depends_on": reader.depends_on,
         }
     )
     if not is_new and (fault := what_has_changed(old, record, game, job_type.change)):

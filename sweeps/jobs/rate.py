@@ -1,15 +1,18 @@
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..ratings.results_table import rank_results, read_files
+from ..report.cells import listed
 from ..specs.entries import is_yaml
 from ..specs.jobs import RateSpec
 from ..specs.settings import Settings
 from ..stats.leaderboard import Known, Leaderboard
+from ..store.files import PinnedFiles
 from ..store.run import MATCHES, RECORD, RESULT
 from .job import Job
 from .launch import JobType, launch, with_options
-from .ranking import RankingResult, publish_ranking
+from .ranking import MEAN_ZERO, RankingResult, publish_ranking
 from .reader import SpecReader
 
 
@@ -20,11 +23,13 @@ class Rated(NamedTuple):
 
 
 @with_options(RateSpec, Settings)
-def rate(file: str | Path, **options: Any) -> RankingResult:
+def rate(file: str | Path | Sequence[str | Path], *more: str | Path, **options: Any) -> RankingResult:
     """Rank agents by results that were played elsewhere.
 
     Args:
-        file: A CSV or Parquet table, a folder of Parquet files, or a spec that names one.
+        file: A CSV or Parquet table, a folder of Parquet files, a run, a PGN file, or the results of microRTS or
+            psyleague. Or a list of those, or a spec that has one.
+        *more: Further files, all for one leaderboard.
         **options: The flags of the command.
 
     Returns:
@@ -38,24 +43,50 @@ def rate(file: str | Path, **options: Any) -> RankingResult:
         >>> rate("results.csv").leaderboard[0].score
         0.75
     """
-    return launch(JOB, file, options) if is_yaml(str(file)) else launch(JOB, None, options | {"results": file})
+    files = [*([file] if isinstance(file, str | Path) else file), *more]
+    if len(files) == 1 and is_yaml(str(files[0])):
+        return launch(JOB, files[0], options)
+    return launch(JOB, None, options | {"results": files})
 
 
 def resolve(reader: SpecReader, given: RateSpec) -> tuple[dict[str, Any], Rated]:
-    """The table is ranked here, since only that shows whether it is sound."""
-    path = reader.folder("results") / given.results
-    reader.pin(files := read_files(path))
-    board, known = rank_results(str(path), files, given.prior)
-    run_folder = path.parent if path.name == MATCHES else path
-    if (run_folder / RECORD).is_file() and not (run_folder / RESULT).is_file():
-        board.notes.append("This run is unfinished, so only the matches that it has played so far are rated.")
-    name = "matches" if path.is_dir() else path.name
-    subtitle = f"{board.matches:,} matches from {name}, with a prior of {given.prior:g}."
-    return reader.resolved(results=files.written(name)), Rated(board, known, subtitle)
+    """The tables are ranked here, since only that shows whether they are sound."""
+    sources: dict[str, PinnedFiles] = {}
+    first_with: dict[bytes, Path] = {}
+    written, notes = [], []
+    for index, name in enumerate(given.results):
+        path = _find(reader, name)
+        files = sources[str(path)] = read_files(path)
+        contents = [content for _, content in files.contents]
+        if same := next(filter(None, map(first_with.get, contents)), None):
+            raise reader.error(f"{path} repeats {same}, so its matches would count twice.", "results", index)
+        first_with |= dict.fromkeys(contents, path)
+        reader.pin(files)
+        written.append(files.written(MATCHES if path.is_dir() else path.name))
+        run_folder = path.parent if path.name == MATCHES else path
+        if (run_folder / RECORD).is_file() and not (run_folder / RESULT).is_file():
+            notes.append(f"The run {run_folder.name} is unfinished, so only its matches so far are rated.")
+    board, known = rank_results(sources, given.prior, given.columns)
+    board.notes += notes
+    subtitle = f"{board.matches:,} matches from {listed([Path(name).name for name in written])}."
+    return reader.resolved(results=written), Rated(board, known, subtitle)
+
+
+def _find(reader: SpecReader, name: Path) -> Path:
+    """A file or folder, or else the run of that name."""
+    path, run = reader.folder("results") / name, reader.home / "runs" / name
+    return run if not path.exists() and (run / RECORD).is_file() else path
 
 
 def run(job: Job, rated: Rated) -> RankingResult:
-    return publish_ranking(job, RankingResult(**dict(rated.board)), rated.subtitle, rated.known.pairs)
+    caption = MEAN_ZERO if rated.known.pairs else f"{MEAN_ZERO} The intervals take the matches as independent."
+    return publish_ranking(job, RankingResult(**dict(rated.board)), rated.subtitle, caption=caption)
 
 
-JOB = JobType("rate", RateSpec, resolve, run, RankingResult)
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    """Files may grow and be added, since nothing is played. The run keeps its copies of their earlier states."""
+    before, after = ({path.name for path in RateSpec(results=spec["results"]).results} for spec in (old, new))
+    return f"results: {min(missing)!r} is missing" if (missing := before - after) else None
+
+
+JOB = JobType("rate", RateSpec, resolve, run, RankingResult, _change)

@@ -1,7 +1,7 @@
 """Resolving a spec: from the names that a user wrote to a game, entrants and scenarios, and what they depend on."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -26,6 +26,7 @@ from ..specs.flags import flags_of
 from ..specs.settings import find_home
 from ..specs.source import GivenSpec, SpecSource
 from ..store.files import PinnedFiles
+from ..store.run import Run
 from ..tracking.models import download_model
 
 
@@ -39,14 +40,19 @@ class SpecReader(GivenSpec):
         flags: Mapping[str, Any] | None = None,
         home: Path | None = None,
         folder: Path = Path(),
+        earlier: Run | None = None,
+        inherits: Collection[str] = (),
     ) -> None:
+        """`earlier` is the stored run that a job adds to. It supplies those keys of `inherits` that are not given."""
         super().__init__(source, flags, folder)
-        self._model = model
+        self._model, self.earlier, self.home = model, earlier, find_home(home)
+        if earlier:
+            self.inherit({key: value for key, value in earlier.record.spec.items() if key in inherits}, earlier.folder)
         self.given: Any = self._validated()
         runtime_env = getattr(self.given, "runtime_env", None)
         context = Context(uuid.uuid4().hex, tuple(runtime_env.env_vars.items()) if runtime_env else ())
         timeout = getattr(self.given, "timeout", None) or USUAL_TIMEOUT
-        self.finder = AgentFinder(context, timeout, partial(download_model, find_home(home)))
+        self.finder = AgentFinder(context, timeout, partial(download_model, self.home))
         self.played_game: AnyGame | None = None
         self.engine: Engine = CompiledEngine(timeout, context)
         self.pinned: dict[PinnedFiles, None] = {}
@@ -71,11 +77,11 @@ class SpecReader(GivenSpec):
         self.played_game = game = load_game(name)
         return game
 
-    def entrants(self, game: AnyGame, key: str, entries: Sequence[AgentEntry | str]) -> list[Entrant]:
+    def entrants(self, game: AnyGame, key: str, entries: Sequence[AgentEntry | str], folder: Path | None = None) -> list[Entrant]:
         entrants = []
         for index, entry in enumerate(entries):
             with self.blaming(key, index), self._suggesting_game(game, partial(_has_agent, entry=entry)):
-                entrants.append(entrant := self.finder.entrant(game, entry, self.folder(key)))
+                entrants.append(entrant := self.finder.entrant(game, entry, folder or self.folder(key)))
             self.pin(entrant.files)
             if isinstance(entrant.player, OwnPlayer):
                 self.depends_on |= entrant.player.own.depends_on()
@@ -85,19 +91,19 @@ class SpecReader(GivenSpec):
         self._check_meetings([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants
 
-    def scenario(self, game: AnyGame, entry: ScenarioEntry | str, *location: str | int) -> NamedScenario:
+    def scenario(self, game: AnyGame, entry: ScenarioEntry | str, *location: str | int, folder: Path | None = None) -> NamedScenario:
         """`location` starts with the spec's key."""
-        load = partial(scenario_of, entry=entry, folder=self.folder(str(location[0])))
+        load = partial(scenario_of, entry=entry, folder=folder or self.folder(str(location[0])))
         with self.blaming(*location), self._suggesting_game(game, load):
             scenario = load(game)
         self.pin(scenario.files)
         return scenario
 
     def scenarios(
-        self, game: AnyGame, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = ""
+        self, game: AnyGame, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = "", folder: Path | None = None
     ) -> list[NamedScenario]:
         entries = entries or game.default_scenarios
-        scenarios = [self.scenario(game, entry, "scenarios", index) for index, entry in enumerate(entries)]
+        scenarios = [self.scenario(game, entry, "scenarios", index, folder=folder) for index, entry in enumerate(entries)]
         if shared_seeds:
             scenarios = [replace(scenario, seeds_name=shared_seeds) for scenario in scenarios]
         else:

@@ -11,8 +11,9 @@ from ..stats.leaderboard import Leaderboard
 from ..store.run import RESULT, Run, find_run, hold
 from ..tracking.tracker import Tracker
 from .catalog import job_module
-from .job import JobResult, entry_of
+from .job import JobResult
 from .launch import JobType, launch, with_options
+from .live import Live, entry_of
 
 
 @with_options(Settings)
@@ -75,7 +76,7 @@ def _publish_stored(run: Run, reason: str) -> JobResult:
         result.run, result.folder = run.name, run.folder
         result.summary = [Note(f"These are the stored results, and nothing was played. The cause: {reason}")]
         if isinstance(result, Leaderboard):
-            result.summary.insert(0, leaderboard_table(result, paired=True))
+            result.summary.insert(0, leaderboard_table(result))
         metrics = {key: value for key, value in result if type(value) in (int, float)}
-        result.mlflow_run_id = Tracker(run).finish(entry_of(run, metrics, {}), *result.stored_children())
+        result.mlflow_run_id = Tracker(run, Live(run).snapshot).finish(entry_of(run, metrics, {}), result.stored_children())
     return result

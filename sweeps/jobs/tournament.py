@@ -5,15 +5,16 @@ from typing import Any
 from ...sim.errors import unknown
 from ..play.games import AnyGame, short_name
 from ..ratings.round_robin import RoundRobin, meet
+from ..report.cells import listed
 from ..report.standings import means_tables
 from ..specs.jobs import TournamentSpec
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
-from ..store.changes import more_pairs_or_agents
+from ..store.changes import more_entries
 from ..store.means import means_by_agent
 from .job import Job
 from .launch import JobType, launch, with_options
-from .ranking import RankingResult, publish_ranking
+from .ranking import RankingResult, children_of, publish_ranking
 from .reader import SpecReader
 from .samples import sample_replays
 
@@ -60,26 +61,24 @@ def resolve(reader: SpecReader, given: TournamentSpec) -> tuple[dict[str, Any], 
 def run(job: Job, inputs: tuple[AnyGame, RoundRobin]) -> TournamentResult:
     """Play, rank and publish."""
     game, contest = inputs
-    board = contest.play(job.schedule)
+    board = contest.play(job.schedule, job.live.offer_board)
     ranked = dict.fromkeys(row.agent for row in board.leaderboard)
     series = (fixture.series for scenario in contest.scenarios for fixture in contest.fixtures(scenario))
     means = means_by_agent(
         job.schedule.log, {one: contest.pairs for one in series if one.first in ranked and one.second in ranked}
     )
-    places = ", ".join(scenario.label for scenario in contest.scenarios)
     subtitle = (
-        f"{board.matches:,} {short_name(game)} matches on {places}: "
-        f"{contest.pairs:,} side-swapped pairs for each pairing and scenario, from seed {contest.seed}."
+        f"{board.matches:,} matches of {short_name(game)} on {listed([one.label for one in contest.scenarios], 10)}. "
+        f"On each scenario, two agents play {contest.pairs:,} starts from both sides. The seed is {contest.seed}."
     )
-    if any(row.margin is not None for row in board.leaderboard):
-        subtitle += f" Margin is {game.margin}."
     result = TournamentResult(**dict(board), play_seconds=job.schedule.play_seconds)
     result.statistics = {agent: means[agent] for agent in ranked if agent in means}
     # A gauntlet is about its challengers, and a round-robin about its winner.
-    rival_first = sorted(board.leaderboard, key=lambda row: row.agent not in contest.challengers)
-    replays = sample_replays(job, contest.closest_rivalry([row.agent for row in rival_first]))
-    players = {entrant.label: str(entrant.player) for entrant in contest.entrants}
-    return publish_ranking(job, result, subtitle, players=players, extras=[*means_tables(result.statistics), *replays])
+    order = [row.agent for row in sorted(board.leaderboard, key=lambda row: row.agent not in contest.challengers)]
+    replays = sample_replays(job, contest.closest_rivalry(order), order[0])
+    children = children_of(result, {entrant.label: str(entrant.player) for entrant in contest.entrants})
+    extras = [*means_tables(result.statistics), *replays]
+    return publish_ranking(job, result, subtitle, margin=game.margin, children=children, extras=extras)
 
 
 def _check_pairings(reader: SpecReader, labels: list[str], challengers: list[str], scenarios: int) -> None:
@@ -101,9 +100,9 @@ def _pairings(labels: Sequence[str], challengers: Sequence[str]) -> set[tuple[st
 
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    """More pairs and more agents are fine, as long as every pairing stays."""
+    """More pairs, agents and scenarios are fine, as long as every pairing stays."""
     before, after = (_pairings([entry["name"] for entry in spec["agents"]], spec["challengers"]) for spec in (old, new))
-    fault = more_pairs_or_agents(old, {**new, "challengers": old["challengers"]})
+    fault = more_entries("agents", "scenarios")(old, {**new, "challengers": old["challengers"]})
     if not fault and (dropped := before - after):
         return "challengers: {!r} would no longer meet {!r}".format(*min(dropped))
     return fault

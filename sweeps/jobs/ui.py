@@ -15,10 +15,13 @@ from ..specs.credentials import without_password
 from ..specs.settings import find_home
 from ..store.run import Run, find_run, read_run, run_folders
 from ..tracking.client import OFFLINE, is_server, open_client, tracking_uri
-from ..tracking.tracker import find_logged, page_of
+from ..tracking.links import find_logged, report_link
+from ..tracking.tracker import Tracker, end_dead_runs
+from .live import Live
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
 _START_SECONDS = 120
+_APPEARING_SECONDS = 30  # for a job that has just begun
 
 
 @contextmanager
@@ -28,12 +31,12 @@ def ui(run: str | Path | None = None, *, port: int | None = None, home: str | Pa
     Where `MLFLOW_TRACKING_URI` names a server, nothing is started.
 
     Args:
-        run: The run's name in the home, or its folder. By default the latest.
+        run: The run's name in the home, or its folder. By default one that is running, or else the latest.
         port: By default 5000, or any free one.
         home: Where runs are kept.
 
     Returns:
-        A context manager that gives the link to the run.
+        A context manager that gives the link to the run's report, or to its standings so far.
 
     Raises:
         InputError: There is no such run, or the port is taken.
@@ -63,7 +66,7 @@ def _latest(home: Path) -> Run:
             runs.append(read_run(folder))
     if not runs:
         raise InputError(f"there is no run in {home}. Try: tiltyard tournament")
-    return max(runs, key=lambda run: (run.finished, run.record.created))
+    return max(runs, key=lambda run: (run.is_running, run.record.begun or run.record.created))
 
 
 def _page(run: Run) -> str:
@@ -71,17 +74,28 @@ def _page(run: Run) -> str:
     from mlflow.exceptions import MlflowException
 
     try:
-        logged = find_logged(client, run)
+        end_dead_runs(client, run)
+        deadline = time.monotonic() + _APPEARING_SECONDS
+        while (logged := find_logged(client, run)) is None and run.is_running and time.monotonic() < deadline:
+            time.sleep(0.5)
+        status = logged and logged.info.status
+        if not run.is_running and status not in (("FINISHED",) if run.finished else ("KILLED", "FAILED")):
+            _log_again(run)
+            logged = find_logged(client, run)
     except MlflowException as error:
         raise ConnectionError(f"cannot read MLflow: {without_password(str(error))[:300]}") from None
-    if run.finished and (logged is None or logged.info.status != "FINISHED"):
+    if logged is None:
+        raise ConnectionError(f"the run {run.name!r} has not reached MLflow. Its results are in {run.folder}.")
+    return f"/{report_link(logged)}"
+
+
+def _log_again(run: Run) -> None:
+    if run.finished:
         from .resume import resume
 
         resume(run.folder)
-        logged = find_logged(client, run)
-    if logged is None:
-        raise InputError(f"the run {run.name!r} is not in MLflow yet. To finish it: {run.resume_command}")
-    return page_of(client, logged)
+    else:
+        Tracker(run, Live(run).snapshot).abandon("KILLED")
 
 
 def _free_port(wanted: int | None) -> int:

@@ -31,7 +31,7 @@ class Schedule:
     def __init__(
         self, log: MatchLog, pool: Pool, engine: Engine, pinned: Sequence[PinnedFiles] = (), use_gpus: bool = False
     ) -> None:
-        self.log, self.pool, self.engine, self._use_gpus = log, pool, engine, use_gpus
+        self.log, self.pool, self.engine, self.use_gpus = log, pool, engine, use_gpus
         self._lanes = self._gpu, self._cpu = GpuLane(pinned, engine), Lane(pinned, engine)
         self._kept_off_gpus: set[str] = set()
         self._held: list[Played] = []
@@ -40,6 +40,7 @@ class Schedule:
         self.withdrawn: dict[Player, WithdrawnError] = {}  # their pairs are not played
         self.wants_sums = False  # whether batches come back with what a round-robin's tally needs
         self.matches_left = 0
+        self._matches_wanted = 0  # since the last rest, whether they were stored already or not
         self.play_seconds = 0.0  # from the first batch sent to the last result stored, less Ray's start
         self.pool_seconds = 0.0  # `play_seconds`, each counted once for every worker that there was
         self.seconds_to_come = 0.0  # one worker's time for what the job expects to add, which lets a cluster grow
@@ -50,6 +51,7 @@ class Schedule:
 
     def add(self, fixture: Fixture, pairs: range) -> None:
         """Queue those of the pairs that the log lacks."""
+        self._matches_wanted += Span(fixture.series, pairs).matches
         for gap in self.log.gaps(fixture.series, pairs):
             self._lane_for(fixture).add(fixture, gap)
             self.matches_left += Span(fixture.series, gap).matches
@@ -96,8 +98,8 @@ class Schedule:
             pass
 
     def play_with_progress(self, description: str, allow_withdrawals: bool = False) -> Iterator[Played]:
-        total = self.matches_left
-        with progress_bar(description, total, "matches") as show:
+        total = self._matches_wanted
+        with progress_bar(description, total, "matches", stored=total - self.matches_left) as show:
             for played in self.play(allow_withdrawals):
                 yield played
                 show(total - self.matches_left)
@@ -105,11 +107,11 @@ class Schedule:
     def rest(self) -> None:
         """Call this when a run of steps is over."""
         self._add_time()
-        self._clock, self.seconds_to_come = None, 0.0
+        self._clock, self.seconds_to_come, self._matches_wanted = None, 0.0, self.matches_left
         self.pool.rest()
 
     def print_gpu_share(self) -> None:
-        if self._use_gpus and (matches := self._gpu.matches_played + self._cpu.matches_played):
+        if self.use_gpus and (matches := self._gpu.matches_played + self._cpu.matches_played):
             console.print(f"GPUs played {self._gpu.matches_played:,} of the {matches:,} matches.")
 
     def _is_small(self) -> bool:
@@ -160,7 +162,7 @@ class Schedule:
             self.pool_seconds += seconds * self.pool.size
 
     def _lane_for(self, fixture: Fixture) -> Lane:
-        if not self._use_gpus:
+        if not self.use_gpus:
             return self._cpu
         unable = {player.agent for player in fixture.players if not plays_on_gpu(player)}
         for agent in sorted(unable - self._kept_off_gpus):

@@ -4,18 +4,22 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 
 from ..play.batch import sums_of
 from ..play.fixture import Fixture
+from ..stats.leaderboard import Leaderboard
 from ..stats.paired import PairSums, SeedTotals
+from ..stats.provisional import provisional_board
 from ..stats.tally import Tally
 from ..store.layout import Span
 from ..store.match_log import MatchLog
 
 _WINDOW_MATCHES = 2**23
 _FEWEST_WINDOW_PAIRS = 64
+_ROUND_GROWTH = 8
 
 
 class Counting:
@@ -25,8 +29,9 @@ class Counting:
     """
 
     def __init__(self, by_scenario: Sequence[Sequence[Fixture]], labels: Sequence[str], pairs: int) -> None:
-        self._by_scenario, self._pairs, self._agents = by_scenario, pairs, len(labels)
-        self._windows = _windows(pairs, len(by_scenario[0]))
+        self._by_scenario, self._pairs, self._labels = by_scenario, pairs, labels
+        self._outcomes = np.zeros((len(by_scenario), 3, len(labels), len(labels)))  # so far
+        self._windows = _windows(pairs, sum(map(len, by_scenario)))
         self._starts = [window.start for window in self._windows]
         numbers = {label: number for number, label in enumerate(labels)}
         self._places = {
@@ -40,11 +45,15 @@ class Counting:
         self._closed: dict[tuple[int, int], Tally] = {}
         self._totals: dict[int, tuple[int, Tally]] = {}  # by scenario: how many windows are added up, and their sum
 
-    def work(self) -> Iterator[tuple[Fixture, range]]:
-        """In the order in which it should be played."""
-        for fixtures in self._by_scenario:
-            for window in self._windows:
-                yield from ((fixture, window) for fixture in fixtures)
+    def work(self, in_rounds: bool = False) -> Iterator[tuple[Fixture, range]]:
+        """In the order in which it should be played. With rounds, every fixture has some results early on."""
+        first, *later = self._windows
+        fixtures = [*chain(*self._by_scenario)]
+        for pairs in (*(_rounds(first, len(fixtures)) if in_rounds else [first]), *later):
+            yield from ((fixture, pairs) for fixture in fixtures)
+
+    def so_far(self) -> Leaderboard | None:
+        return provisional_board(self._labels, self._outcomes)
 
     def count_stored(self, log: MatchLog) -> None:
         # In the order of play, so that few windows are open at a time.
@@ -63,8 +72,9 @@ class Counting:
         number = bisect_right(self._starts, span.pairs.start) - 1
         key, window = (scenario, number), self._windows[number]
         if key not in self._open:
-            self._open[key], self._pairs_counted[key] = SeedTotals(self._agents, len(window)), 0
+            self._open[key], self._pairs_counted[key] = SeedTotals(len(self._labels), len(window)), 0
         self._open[key].add(first, second, span.pairs.start - window.start, sums)
+        self._outcomes[scenario, :, first, second] += sums.totals[0, :3] + sums.totals[1, :3]
         self._pairs_counted[key] += len(span.pairs)
         if self._pairs_counted[key] == len(window) * len(self._by_scenario[scenario]):
             self._closed[key] = self._open.pop(key).tally()
@@ -89,6 +99,14 @@ class Counting:
             yield within
 
 
-def _windows(pairs: int, pairings: int) -> list[range]:
-    count = math.ceil(pairs / max(_WINDOW_MATCHES // (2 * pairings), _FEWEST_WINDOW_PAIRS))
+def _windows(pairs: int, fixtures: int) -> list[range]:
+    count = math.ceil(pairs / max(_WINDOW_MATCHES // (2 * fixtures), _FEWEST_WINDOW_PAIRS))
     return [range(pairs * index // count, pairs * (index + 1) // count) for index in range(count)]
+
+
+def _rounds(window: range, fixtures: int) -> list[range]:
+    """Each fixture in each round costs about as much as a dozen quick pairs, so a large field has fewer rounds."""
+    ends = [window.stop]
+    while ends[0] // _ROUND_GROWTH >= max(fixtures // _ROUND_GROWTH, _ROUND_GROWTH):
+        ends.insert(0, ends[0] // _ROUND_GROWTH)
+    return [range(*edges) for edges in pairwise([0, *ends])]

@@ -1,6 +1,6 @@
 """Pairings played on shared seeds, and the leaderboard read back from the log."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,6 +10,9 @@ from ..play.fixture import Entrant, Fixture, NamedScenario
 from ..play.schedule import Schedule
 from ..stats.leaderboard import Known, Leaderboard, rank
 from .counting import Counting
+
+# Is called often during play, with a function that works out the standings so far.
+type Watcher = Callable[[Callable[[], Leaderboard | None]], None]
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,19 @@ class RoundRobin:
             if meet(first.label, second.label, self.challengers):
                 yield Fixture(scenario, first, second, self.seed, self.purpose)
 
-    def play(self, schedule: Schedule) -> Leaderboard:
+    def play(self, schedule: Schedule, watcher: Watcher | None = None) -> Leaderboard:
         """Play what the log lacks, and rank the agents. One that is withdrawn is left out with all its matches."""
         labels = sorted(entrant.label for entrant in self.entrants)
         counting = Counting([[*self.fixtures(scenario)] for scenario in self.scenarios], labels, self.pairs)
         counting.count_stored(schedule.log)
-        for fixture, pairs in counting.work():
+        for fixture, pairs in counting.work(in_rounds=not schedule.use_gpus):
             schedule.add(fixture, pairs)
         schedule.wants_sums = True
         for played in schedule.play_with_progress("Playing", allow_withdrawals=True):
             for span, sums in zip(played.spans, played.sums, strict=True) if not schedule.withdrawn else ():
                 counting.count(span, sums)
+            if watcher:
+                watcher(counting.so_far)
         schedule.wants_sums = False
         if schedule.withdrawn:
             return self._play_without(schedule, dict(schedule.withdrawn))
@@ -59,10 +64,10 @@ class RoundRobin:
 
     def closest_rivalry(self, ranked: Sequence[str]) -> list[Fixture]:
         """The fixtures of the first of the `ranked` labels against the next that it meets."""
-        rival = next(label for label in ranked[1:] if meet(ranked[0], label, self.challengers))
-        first, second = (
-            next(one for one in self.entrants if one.label == label) for label in sorted([ranked[0], rival])
-        )
+        return self.between(ranked[0], next(label for label in ranked[1:] if meet(ranked[0], label, self.challengers)))
+
+    def between(self, *labels: str) -> list[Fixture]:
+        first, second = (next(one for one in self.entrants if one.label == label) for label in sorted(labels))
         return [Fixture(scenario, first, second, self.seed, self.purpose) for scenario in self.scenarios]
 
 

@@ -1,4 +1,6 @@
-"""Estimates as the cells of a table."""
+"""Estimates as the cells of a table, and as parts of a sentence."""
+
+from collections.abc import Sequence
 
 from ..stats.intervals import Estimate
 from .blocks import Cell
@@ -22,11 +24,22 @@ def _interval(estimate: Estimate, form: str, scale: float = 1) -> str:
 
 def estimate_cell(estimate: Estimate, form: str) -> Cell:
     """A number in a format such as `+.2f`, with its interval."""
-    return Cell(f"{estimate.value:{form}}", _interval(estimate, form))
+    return Cell(f"{estimate.value:{form}}", _interval(estimate, form), numbers=_numbers(estimate))
 
 
 def score_cell(estimate: Estimate, shaded: bool = False) -> Cell:
-    return Cell(f"{estimate.value:.1%}", _interval(estimate, ".1f", 100), shade=estimate.value if shaded else None)
+    shade = estimate.value if shaded else None
+    return Cell(f"{estimate.value:.1%}", _interval(estimate, ".1f", 100), shade, numbers=_numbers(estimate))
+
+
+def _numbers(estimate: Estimate) -> tuple[float, float | None, float | None]:
+    return estimate.value, estimate.low, estimate.high
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """As in a sentence: `a, b and c`."""
+    *others, last = [*names[:most], f"{len(names) - most} more"] if len(names) > most else names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def number(value: float) -> str:

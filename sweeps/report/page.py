@@ -1,56 +1,66 @@
 """Blocks as one web page that loads nothing else."""
 
 import base64
-import io
-import warnings
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .blocks import Block, Plot
+from .blocks import Answer, Block, Cell, Plot, Table, answer_first
+from .figures import picture
 
-COLOURS = ("#1f66b0", "#d1622b", "#2e8b57", "#8a56ac", "#b8960c", "#c2456b", "#4aa3b5", "#6b7280")
-_STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": "medium",
-    "font.size": 9,
-    "legend.frameon": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "tiltyard",
-    "text.parse_math": False,  # a label may hold dollar signs
-}
+_LONGEST_UNWRAPPED = 24  # letters of a text cell
+_LETTERS_PER_REM = 1.9
 
 
-def render_page(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
-    return render("page.html.jinja", title=title, subtitle=subtitle, blocks=blocks, image=_image)
+@dataclass
+class Page:
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]
+    replays: Mapping[str, str] = field(default_factory=dict)  # the pages that cells link to, by path
+    _pictures: dict[tuple[Plot, bool], bytes] = field(default_factory=dict)
+
+    def html(self) -> str:
+        answers = [block for block in self.blocks if isinstance(block, Answer)]
+        blocks = answer_first(self.blocks)[len(answers) :]
+        return render("page.html.jinja", page=self, answers=answers, blocks=blocks, rem_needed=_rem_needed)
+
+    def svg(self, plot: Plot, for_phone: bool = False) -> bytes:
+        if (plot, for_phone) not in self._pictures:
+            self._pictures[plot, for_phone] = picture(plot, "svg", for_phone)
+        return self._pictures[plot, for_phone]
+
+    def image(self, plot: Plot, for_phone: bool = False) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg(plot, for_phone)).decode()
 
 
 def render(template: str, **values: Any) -> str:
-    environment = Environment(
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(template).render(values)
 
 
-def _image(plot: Plot) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(picture(plot, "svg")).decode()
+def _rem_needed(table: Table) -> int:
+    """About how wide the table is. On a narrower screen, the page shows each row as a card."""
+    header, rows = table.without_bars()
 
+    def letters(cell: Cell | str) -> float:
+        return len(cell) if isinstance(cell, str) else max(len(cell.text), 0.75 * len(cell.detail))
 
-def picture(plot: Plot, form: Literal["svg", "png"]) -> bytes:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    content = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, with its own fonts
-        figure = Figure(figsize=plot.size, layout="constrained")
-        plot.draw(figure)
-        figure.savefig(content, format=form, metadata={"Date": None, "Creator": None})
-    return content.getvalue()
+    widths = (
+        min(max(map(letters, (*(name.split() or [""]), *cells))), _LONGEST_UNWRAPPED) / _LETTERS_PER_REM + 1.3
+        for name, *cells in zip(header, *rows, strict=True)
+    )
+    return round(sum(widths)) + 3

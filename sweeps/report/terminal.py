@@ -6,7 +6,7 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from .blocks import Block, Cell, Note, Table, Text
+from .blocks import Answer, Block, Cell, Note, Table, Text, answer_first
 
 _PIPE_WIDTH = 1000
 
@@ -15,8 +15,10 @@ def print_blocks(blocks: Sequence[Block], pipe_width: int = _PIPE_WIDTH) -> None
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = pipe_width
-    for block in blocks:
-        if isinstance(block, Table):
+    for block in answer_first(blocks):
+        if isinstance(block, Answer):
+            console.print(block.text, style="bold", soft_wrap=True, end="\n\n")
+        elif isinstance(block, Table):
             console.print(block.title, style="bold")
             console.print(_table(block, console.width))
             console.print()
@@ -25,17 +27,12 @@ def print_blocks(blocks: Sequence[Block], pipe_width: int = _PIPE_WIDTH) -> None
 
 
 def _table(block: Table, width: int) -> rich.table.Table:
-    shown = [
-        index
-        for index in range(len(block.header))
-        if not any(isinstance(cell := row[index], Cell) and cell.bar for row in block.rows)
-    ]
-    rows = [[str(row[index]) for index in shown] for row in block.rows]
-    header = [block.header[index] for index in shown]
+    header, cells = block.without_bars()
+    rows = [[*map(str, row)] for row in cells]
     if sum(max(map(len, column)) + 2 for column in zip(header, *rows, strict=True)) > width:
-        rows = [[_stacked(row[index]) for index in shown] for row in block.rows]
+        rows = [[*map(_stacked, row)] for row in cells]
     table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for index, name in zip(shown, header, strict=True):
+    for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < block.text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)

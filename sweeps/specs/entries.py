@@ -1,11 +1,13 @@
 """The parts that specs share: agents and scenarios as users write them, and the usual options."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from ...sim.documents import Model
 from ...sim.errors import InputError, quoted
+from .declared import as_written, is_declared, name_of
 from .flags import Flag
 from .settings import MAX_LABEL, Label
 
@@ -15,12 +17,12 @@ USUAL_GAME = "skirmish"
 USUAL_TIMEOUT = 10.0
 
 # A lone value where a list belongs means a list of one.
-OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) or is_declared(value) else value)
 
 
 class AgentEntry(Model):
     name: Label | None = None
-    agent: str
+    agent: Annotated[str, BeforeValidator(lambda value: as_written(value) if is_declared(value) else value)]
     params: dict[str, Any] = {}
 
 
@@ -38,9 +40,13 @@ class AgentFile(Model):
     params: dict[str, Any] = {}
 
 
-WrittenAgent = Annotated[
-    AgentEntry, BeforeValidator(lambda value: {"agent": value} if isinstance(value, str) else value)
-]
+def _as_entry(value: Any) -> Any:
+    if is_declared(value):
+        return {"name": name_of(value), "agent": value}
+    return {"agent": value} if isinstance(value, str) else value
+
+
+WrittenAgent = Annotated[AgentEntry, BeforeValidator(_as_entry)]
 WrittenScenario = Annotated[
     ScenarioEntry, BeforeValidator(lambda value: {"scenario": value} if isinstance(value, str) else value)
 ]

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...sim.documents import KeyedError, Model
+from ...sim.errors import quoted, unknown
 from .dimension import WrittenDimension
 from .entries import (
     MAX_AGENTS,
@@ -27,6 +28,11 @@ from .runtime_env import RuntimeEnv
 
 MAX_TRIALS = 50_000
 MAX_SEARCH_MATCHES = 100_000_000
+# What a column of a table of results can hold.
+ROLES = (
+    *("agent0", "agent1", "score", "wins", "draws", "losses", "winner", "points0", "points1"),
+    *("scenario", "pair", "margin", "ticks", "ended", "reason"),
+)
 
 type Sampler = Literal["auto", "tpe", "cma-es", "random", "grid"]
 StagePairs = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -52,6 +58,15 @@ class TournamentSpec(MatchSpec):
     pairs: Annotated[Pairs | None, Flag(int, "Seeds for each pairing and scenario, each played from both sides.")] = (
         None
     )
+
+
+class LadderSpec(MatchSpec):
+    agents: AgentsOption = None
+    retire: Annotated[list[str], OneOrMore, Flag(list[str], "An agent that plays no more. Repeatable.")] = []
+    retired: list[str] = []  # how the ladder's own spec keeps their labels taken
+    within: Annotated[
+        float, Field(ge=2, le=1000), Flag(float, "Play until the intervals are within this many Elo. Default: 20.")
+    ] = 20
 
 
 class DuelSpec(MatchSpec):
@@ -117,8 +132,24 @@ class SweepSpec(MatchSpec):
     )
 
 
+def _read_columns(given: Any) -> Any:
+    """The command line gives a list of `ROLE=NAME`."""
+    if isinstance(given, list):
+        if wrong := [entry for entry in given if "=" not in str(entry)]:
+            raise ValueError(f"write ROLE=NAME, as in agent0=home, not {quoted(wrong[0])}.")
+        given = {role.strip(): name for role, _, name in (str(entry).partition("=") for entry in given)}
+    if isinstance(given, dict) and (wrong := [role for role in given if role not in ROLES]):
+        raise ValueError(unknown("role", str(wrong[0]), ROLES))
+    return given
+
+
 class RateSpec(Model):
-    results: Path
+    results: Annotated[list[Path], OneOrMore, Field(min_length=1)]
+    columns: Annotated[
+        dict[str, str],
+        BeforeValidator(_read_columns),
+        Flag(list[str], "Which column holds what, as in agent0=home or winner=result. Repeatable.", "--column"),
+    ] = {}
     prior: Annotated[
         float, Field(ge=0, le=1000), Flag(float, "Virtual draws for each agent. Default: 1. With 0, the plain fit.")
     ] = 1

@@ -21,12 +21,19 @@ class GivenSpec:
             self.written, self._folder = read_document(Path(source)), Path(source).parent
         else:
             self.written, self._folder = Document(dict(source or {})), folder
-        self._flags = {key: value for key, value in (flags or {}).items() if value is not None}
-        self.document = self.written.updated(self._flags)
+        given = {key: value for key, value in (flags or {}).items() if value is not None}
+        self.document = self.written.updated(given)
+        self._folders = dict.fromkeys(given, Path())
+
+    def inherit(self, values: Mapping[str, Any], folder: Path) -> None:
+        """Take these values for the keys that were not given. Their paths are relative to `folder`."""
+        missing = {key: value for key, value in values.items() if key not in self.document.values}
+        self.document = self.document.updated(missing)
+        self._folders |= dict.fromkeys(missing, folder)
 
     def folder(self, key: str) -> Path:
         """What paths under this key are relative to: the spec's folder or, in a flag, the working one."""
-        return Path() if key in self._flags else self._folder
+        return self._folders.get(key, self._folder)
 
     def error(self, message: str, *location: str | int) -> InputError:
         return self.document.error(message, *location)

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.special import ndtri
@@ -12,11 +13,15 @@ from .tally import Tally
 MOST_CYCLES = 10
 
 
+def significant_wins(tally: Tally, comparisons: float) -> NDArray[np.bool_]:
+    """Whether the row's agent beats the column's, at 5% over so many comparisons together (Bonferroni)."""
+    deviation = np.sqrt(tally.pairing_variance + np.maximum(tally.repeated_pairs, 1) ** 2)
+    return np.asarray(tally.points - tally.games / 2 > -ndtri(0.025 / comparisons) * deviation)
+
+
 def significant_cycles(tally: Tally) -> list[list[int]]:
-    """The shortest cycles whose every win is significant, at 5% over all pairings together (Bonferroni)."""
-    pairings = np.count_nonzero(tally.games) / 2
-    lead = tally.points - tally.games / 2
-    beats = lead > -ndtri(0.025 / pairings) * np.sqrt(tally.pairing_variance + np.maximum(tally.repeated_pairs, 1) ** 2)
+    """The shortest cycles whose every win is significant over all pairings together."""
+    beats = significant_wins(tally, np.count_nonzero(tally.games) / 2)
     steps, previous = shortest_path(csr_array(beats), unweighted=True, return_predecessors=True)
     closing = [(steps[loser, winner], winner, loser) for winner, loser in np.argwhere(beats & np.isfinite(steps.T))]
     cycles: list[list[int]] = []

@@ -1,14 +1,15 @@
 """The leaderboard: ratings, scores and margins with their intervals, and what a reader should be warned of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, Field
 
 from .cycles import significant_cycles
 from .intervals import Estimate, Z, mean_interval, score_interval, wilson
+from .nash import nash_weights
 from .ratings import Ratings, fit_ratings
 from .tally import Tally
 
@@ -42,6 +43,7 @@ class Standing(Performance):
     elo_low: Number
     elo_high: Number
     group: int
+    nash: Number | None = _where_known()  # its weight in the equilibrium, if every pairing has met
 
 
 class ScenarioScore(Performance):
@@ -60,12 +62,23 @@ class Pairing(BaseModel):
     score_low: Number
     score_high: Number
 
+    def turned(self) -> Self:
+        """From `agent1`'s view."""
+        swapped = {"agent0": self.agent1, "agent1": self.agent0, "wins": self.losses, "losses": self.wins}
+        scores = {"score": 1 - self.score, "score_low": 1 - self.score_high, "score_high": 1 - self.score_low}
+        return self.model_validate(vars(self) | swapped | scores)
+
+
+class ScenarioPairing(Pairing):
+    scenario: str
+
 
 class Leaderboard(BaseModel):
     matches: int
     leaderboard: list[Standing]  # by group, best first
     by_scenario: list[ScenarioScore]
     pairings: list[Pairing]
+    pairings_by_scenario: list[ScenarioPairing] = []  # results of format 1 lack them
     cycles: list[list[str]]  # each beats the next, and the last beats the first
     notes: list[str]
     withdrawn: list[str] = []  # agents that always hang or end their process, and so have no rank
@@ -80,26 +93,44 @@ class Known:
     forfeits: bool = True
 
 
-def rank(agents: Sequence[str], tallies: Iterable[tuple[str, Tally]], known: Known, prior: float = 1) -> Leaderboard:
-    """`tallies` gives each scenario's label and tally."""
-    total, by_scenario, repeats = None, [], []
+def rank(
+    agents: Sequence[str],
+    tallies: Iterable[tuple[str, Tally]],
+    known: Known,
+    prior: float = 1,
+    ratings: Ratings | None = None,
+) -> Leaderboard:
+    """`tallies` gives each scenario's label and tally. `ratings` are fitted to them, unless they are given."""
+    total, by_scenario, pairings_by_scenario, repeats = None, [], [], []
     for scenario, tally in tallies:
         total = tally if total is None else total + tally
         by_scenario += [ScenarioScore(scenario=scenario, **row) for row in _performances(agents, tally, known).values()]
+        pairings_by_scenario += [ScenarioPairing(scenario=scenario, **row) for row in _pairings(agents, tally, known)]
         repeats += [f"{agents[a]} v {agents[b]} on {scenario}" for a, b in np.argwhere(np.triu(tally.repeated_pairs))]
     assert total is not None
-    ratings = fit_ratings(total, prior, known.pairs)
-    standings = _standings(_performances(agents, total, known), ratings)
+    performances = _performances(agents, total, known)
+    for index, weight in _nash(total, [*performances]).items():
+        performances[index]["nash"] = weight
+    standings = _standings(performances, ratings or fit_ratings(total, prior, known.pairs))
     places = {standing.agent: place for place, standing in enumerate(standings)}
     cycles = [[agents[index] for index in cycle] for cycle in significant_cycles(total)]
     return Leaderboard(
         matches=int(total.outcomes.sum()),
         leaderboard=standings,
         by_scenario=sorted(by_scenario, key=lambda row: places[row.agent]),
-        pairings=_pairings(agents, [agents.index(agent) for agent in places], total, known),
+        pairings=_best_first((Pairing(**row) for row in _pairings(agents, total, known)), places),
+        pairings_by_scenario=_best_first(pairings_by_scenario, places),
         cycles=cycles,
         notes=_notes(standings, cycles, repeats),
     )
+
+
+def _nash(tally: Tally, ranked: list[int]) -> dict[int, float]:
+    """Nothing, unless every pairing has met."""
+    games, points = (square[np.ix_(ranked, ranked)] for square in (tally.games, tally.points))
+    if np.count_nonzero(games) < len(ranked) * (len(ranked) - 1):
+        return {}
+    return dict(zip(ranked, nash_weights((points - points.T) / np.maximum(games, 1)).tolist(), strict=True))
 
 
 def _fields(name: str, estimate: Estimate) -> dict[str, float | None]:
@@ -147,24 +178,19 @@ def _standings(performances: dict[int, dict[str, Any]], ratings: Ratings) -> lis
     return sorted(standings, key=lambda standing: (standing.group, -standing.elo, standing.agent))
 
 
-def _pairings(agents: Sequence[str], order: list[int], tally: Tally, known: Known) -> list[Pairing]:
-    games, points = tally.games, tally.points
-    losses, draws, wins = tally.outcomes + tally.outcomes[::-1].transpose(0, 2, 1)
-    return [
-        Pairing(
-            agent0=agents[a],
-            agent1=agents[b],
-            wins=wins[a, b],
-            draws=draws[a, b],
-            losses=losses[a, b],
-            **_score(
-                points[a, b], games[a, b], tally.pairing_variance[a, b], max(tally.repeated_pairs[a, b], 1) ** 2, known
-            ),
-        )
-        for place, a in enumerate(order)
-        for b in order[place + 1 :]
-        if games[a, b]
-    ]
+def _pairings(agents: Sequence[str], tally: Tally, known: Known) -> Iterator[dict[str, Any]]:
+    met = np.nonzero(np.triu(tally.games))
+    outcomes = tally.outcomes + tally.outcomes[::-1].transpose(0, 2, 1)
+    squares = *outcomes, tally.points, tally.pairing_variance, np.maximum(tally.repeated_pairs, 1) ** 2
+    columns = (column.tolist() for column in (*met, *(square[met] for square in squares)))
+    for a, b, losses, draws, wins, points, variance, unseen_pairs in zip(*columns, strict=True):
+        counts = {"agent0": agents[a], "agent1": agents[b], "wins": wins, "draws": draws, "losses": losses}
+        yield counts | _score(points, wins + draws + losses, variance, unseen_pairs, known)
+
+
+def _best_first[Row: Pairing](pairings: Iterable[Row], places: dict[str, int]) -> list[Row]:
+    turned = (row if places[row.agent0] < places[row.agent1] else row.turned() for row in pairings)
+    return sorted(turned, key=lambda row: (places[row.agent0], places[row.agent1]))
 
 
 def _some(names: Sequence[str]) -> str:

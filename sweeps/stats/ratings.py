@@ -19,8 +19,18 @@ _MOST_STEPS = 200
 @dataclass(frozen=True)
 class Ratings:
     elo: Floats  # mean zero within each group
-    error: Floats  # one standard error
+    covariance: Floats
     group: Ints  # agents of different groups are linked by no chain of matches
+
+    @property
+    def error(self) -> Floats:
+        """One standard error."""
+        return np.sqrt(np.maximum(np.diag(self.covariance), 0))
+
+    def relative_to(self, shares: Floats) -> Ratings:
+        """With another zero: the mean of all agents weighted by `shares`, or by its own row of them for each agent."""
+        shift = np.eye(len(self.elo)) - shares
+        return Ratings(shift @ self.elo, shift @ self.covariance @ shift.T, self.group)
 
 
 def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
@@ -56,7 +66,7 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
         # The sandwich estimate, with the same allowance for unseen pairs as `score_interval` makes.
         unseen = met * 4 * chance * chance.T * repeats**2 + draws * prior_repeats
         covariance = inverse @ (tally.covariance + laplacian(unseen)) @ inverse
-    return Ratings(strength * ELO_PER_LOGIT, np.sqrt(np.diag(covariance)) * ELO_PER_LOGIT, group)
+    return Ratings(strength * ELO_PER_LOGIT, covariance * ELO_PER_LOGIT**2, group)
 
 
 def elo_of(score: Estimate, matches: float) -> Estimate:

@@ -4,8 +4,8 @@ Matches on one seed are not independent: the two of a pair share their dice, and
 So the variances here take a seed as the unit, and sum everything played on it before squaring.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 
 _WINDOW_VALUES = 2**21
+_BLOCK_ROWS = 2**16  # tallied at a time, which bounds the memory that this takes
 _GRAIN = 2.0**24
 
 
@@ -103,6 +104,23 @@ def tally(blocks: Callable[[range], Iterable[Matches]], agents: int, pairs: int)
     if not is_paired:
         covariance = laplacian(cells.both_ways(cells.pairing_variance))
     return cells.finish(covariance, margin_variance)
+
+
+def tally_rows(matches: Matches, rows: Ints, agents: int) -> Tally:
+    """Of some rows of matches that are in memory."""
+    if matches.pair is None:
+        return tally(lambda _: map(matches.select, np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)), agents, 1)
+    rows = rows[np.argsort(matches.pair[rows], kind="stable")]
+    edges = np.r_[0, np.flatnonzero(np.diff(matches.pair[rows])) + 1, len(rows)]  # of each pair's rows
+    step = max(_BLOCK_ROWS * len(edges) // len(rows), 1)
+
+    def blocks(pairs: range) -> Iterator[Matches]:
+        for first in pairs[::step]:
+            own = edges[first : min(first + step, pairs.stop) + 1]
+            numbers = np.arange(first, first + len(own) - 1).repeat(np.diff(own))
+            yield replace(matches.select(rows[own[0] : own[-1]]), pair=numbers)
+
+    return tally(blocks, agents, len(edges) - 1)
 
 
 class _Cells:

@@ -23,13 +23,18 @@ def only_growing(*growing: str) -> Change:
     return change
 
 
-def more_pairs_or_agents(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    before, after = ({entry["name"]: entry for entry in spec["agents"]} for spec in (old, new))
-    if missing := before.keys() - after.keys():
-        return f"agents: {min(missing)!r} is missing"
-    return only_growing("pairs")(
-        {**old, "agents": before}, {**new, "agents": {label: after[label] for label in before}}
-    )
+def more_entries(*keys: str) -> Change:
+    """A comparison in which `pairs` may rise, and the lists under `keys` may gain entries and change their order."""
+
+    def change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+        for key in keys:
+            before, after = ({entry["name"]: entry for entry in spec[key]} for spec in (old, new))
+            if missing := before.keys() - after.keys():
+                return f"{key}: {min(missing)!r} is missing"
+            old, new = {**old, key: before}, {**new, key: {label: after[label] for label in before}}
+        return only_growing("pairs")(old, new)
+
+    return change
 
 
 def _difference(before: Any, after: Any) -> str:

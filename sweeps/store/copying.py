@@ -30,7 +30,7 @@ def copy_run(source: Path, name: str, home: Path) -> Run:
     with hold(folder):
         # Batches are cut differently each time, so a mixture of the two logs would hold some matches twice.
         work = [path.relative_to(folder) for path in files_of(folder) if path.parent != folder]
-        if any(path.parts[0] != "replays" and not (source / path).exists() for path in work):
+        if any(path.parts[0] not in ("replays", "tables", "figures") and not (source / path).exists() for path in work):
             raise InputError(f"{folder} has matches or steps played here. Move it, or choose another --home.")
         (folder / RESULT).unlink(missing_ok=True)
         write_whole(folder / RECORD, (source / RECORD).read_bytes())

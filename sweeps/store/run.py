@@ -22,6 +22,7 @@ from .watch import PROGRESS
 
 FORMAT = 2
 RECORD, SPEC, RESULT, MATCHES = "run.json", "spec.yaml", "result.json", "matches"
+REPORT = "report.html"
 EARLIER_RESULT = "earlier-result.json"  # RESULT, while a finished run is being extended
 _LOCK = ".lock"
 _LOCK_SECONDS = 0.25  # `status` holds the lock for a moment, to see whether it can
@@ -32,6 +33,7 @@ class RunRecord(BaseModel):
     job: str
     id: str
     created: datetime
+    begun: datetime | None = None  # when a job last took it up
     experiment: str
     rules_version: int | None
     versions: dict[str, str]  # of libraries, for the reader's information
@@ -78,14 +80,19 @@ class Run:
             return True
         return False
 
+    @property
+    def progress(self) -> str:
+        """The last that the job reported."""
+        path = self.folder / PROGRESS
+        return path.read_text() if path.exists() else ""
+
     def status(self) -> Status:
-        progress = self.folder / PROGRESS
         return Status(
             run=self.name,
             job=self.record.job,
             folder=self.folder,
             status="running" if self.is_running else "finished" if self.finished else "unfinished",
-            progress=progress.read_text() if progress.exists() else "",
+            progress=self.progress,
         )
 
     @property

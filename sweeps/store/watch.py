@@ -1,7 +1,7 @@
 """How other processes see a run and stop it: through files in its folder, which work across machines too."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -16,11 +16,14 @@ class _Watch:
     folder: Path
     unwritten_progress: str = ""
     poll_at: float = 0.0
+    standings: Sequence[str] = ()
 
     def write_progress(self) -> None:
         if self.unwritten_progress:
             with suppress(OSError):
-                (self.folder / PROGRESS).write_text(self.unwritten_progress)
+                # A reader must never find the file empty.
+                (draft := self.folder / f"{PROGRESS}-draft").write_text(self.unwritten_progress)
+                draft.replace(self.folder / PROGRESS)
             self.unwritten_progress = ""
 
 
@@ -52,3 +55,13 @@ def poll(progress: str = "") -> None:
             watch.write_progress()
             if (watch.folder / STOP).exists():
                 raise KeyboardInterrupt
+
+
+def show_standings(lines: Sequence[str]) -> None:
+    """They go under the progress bar."""
+    if watch := _current.get():
+        watch.standings = lines
+
+
+def shown_standings() -> Sequence[str]:
+    return watch.standings if (watch := _current.get()) else ()

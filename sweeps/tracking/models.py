@@ -53,10 +53,14 @@ def register(run: Run, logged: str, name: str, curves: Mapping[str, Sequence[flo
                 if version.run_id == logged or version.tags.get(ID_TAG) == run.record.id
             ]
             versions = versions or [client.create_model_version(name, source, logged, {ID_TAG: run.record.id})]
+            uri = f"models:/{name}/{versions[0].version}"
+            if not versions[0].description:
+                client.update_model_version(name, versions[0].version, f"In an agent's parameters: model={uri}")
+            client.set_tag(logged, "model", uri)
             if uses_own_database(run.home):
                 remember_versions(client, run.home)
     except Exception as error:  # MLflow, its database driver and its artifact store each raise their own
         console.print(f"Not registered in MLflow: {cause_of(error)}")
         console.print(f"To try again: {run.resume_command}")
         return None
-    return f"models:/{name}/{versions[0].version}"
+    return uri

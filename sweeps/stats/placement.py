@@ -1,0 +1,168 @@
+"""Which matches a ladder plays: a few against every opponent, and then those that narrow its intervals most.
+
+It goes in rounds, and each is planned from the results of those before it. So the plan depends on the seed alone.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from .intervals import Estimate, Z, score_interval
+from .ratings import ELO_PER_LOGIT, Ratings, fit_ratings
+from .tally import Floats, Ints, Tally, laplacian
+
+type Mask = NDArray[np.bool_]
+
+TIER_GAP = 400  # Elo. Agents that are surely further apart than this tell little about each other
+_FIRST_PAIRS, _FIRST_PAIRS_EACH = 4, 2  # against each opponent: in all, and on each scenario
+_PAIRS_TO_SHOW_A_REPEAT = 8  # on each scenario
+_UPSET_SCORE, _UPSET_ODDS, _MOST_UPSET_MATCHES = 1 / 3, 100, 512
+_SURE_DEVIATIONS = 3.3  # for stopping early. Haybittle and Peto's bound, which leaves a final 95% interval valid
+_MOST_EFFORT = 10  # for one agent, as a multiple of the matches that equal opponents would take
+_PICKS = 24  # into which those matches are cut
+_AIM = 0.93  # of the wanted width, so that placing a newcomer seldom pushes another agent's interval over it
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Agents are numbered."""
+
+    is_active: Mask  # a retired agent's matches still count, but it plays no more
+    is_new: Mask
+    scenarios: int
+    within: float  # Elo, either way
+    seed: int = 0
+    versions: Sequence[tuple[int, int]] = field(default_factory=list)  # a newcomer, and its previous version
+
+    @property
+    def even_matches(self) -> float:
+        """How many it takes to measure a lead over an equal opponent to within the goal."""
+        return (2 * Z * ELO_PER_LOGIT / self.within) ** 2
+
+
+def place(goal: Goal, pairs: Ints, play: Callable[[Ints], Sequence[Tally]]) -> Ints:
+    """`pairs` is symmetric: how many each pairing has played on each scenario. Returns it as it stands at the end.
+
+    `play` must bring the pairings up to the numbers given, and return a tally of those pairs for each scenario.
+    """
+    first = max(math.ceil(_FIRST_PAIRS / goal.scenarios), _FIRST_PAIRS_EACH)
+    wanted = np.maximum(pairs, first * _among(goal.is_active))
+    while True:
+        pairs, tallies = wanted, play(wanted)
+        with threadpool_limits(1):  # more threads would round differently
+            wanted = pairs + _Round(goal, pairs, tallies).plan()
+        if np.array_equal(wanted, pairs):
+            return pairs
+
+
+def ladder_ratings(total: Tally, is_active: Mask) -> tuple[Ratings, Ints]:
+    """The ratings, and each agent's tier or else -1. Zero is the mean of the largest tier, which is usually everyone.
+
+    An agent that loses nearly every match cannot be measured closely, and as part of the mean it would blur all others.
+    """
+    ratings = fit_ratings(total, prior=1, paired=True)
+    order = np.flatnonzero(is_active)[np.argsort(-ratings.elo[is_active], kind="stable")]
+    upper, lower, covariance = order[:-1], order[1:], ratings.covariance
+    deviations = np.sqrt(covariance[upper, upper] + covariance[lower, lower] - 2 * covariance[upper, lower])
+    tier = np.full(len(is_active), -1)
+    tier[order] = np.r_[0, np.cumsum(ratings.elo[upper] - ratings.elo[lower] - Z * deviations > TIER_GAP)]
+    sizes = np.bincount(tier[order])
+    reference = tier == sizes.argmax() if sizes.max() > 1 else is_active
+    return ratings.relative_to(reference / reference.sum()), tier
+
+
+def head_to_head(total: Tally, agent: int, other: int) -> Estimate:
+    pairing = agent, other
+    unseen_pairs = max(total.repeated_pairs[pairing], 1) ** 2
+    return score_interval(total.points[pairing], total.games[pairing], total.pairing_variance[pairing], unseen_pairs)
+
+
+def _among(agents: Mask) -> Mask:
+    return np.outer(agents, agents) & ~np.eye(len(agents), dtype=bool)
+
+
+class _Round:
+    def __init__(self, goal: Goal, pairs: Ints, tallies: Sequence[Tally]) -> None:
+        self.goal, self.pairs, self.total = goal, pairs, reduce(add, tallies)
+        self.ratings, self.tier = ladder_ratings(self.total, goal.is_active)
+        self.chance = expit((self.ratings.elo[:, None] - self.ratings.elo) / ELO_PER_LOGIT)
+        self.repeats = np.all([tally.repeated_pairs > 0 for tally in tallies], axis=0)
+        self.can_tell_more = _among(goal.is_active) & ~(self.repeats & (pairs >= _PAIRS_TO_SHOW_A_REPEAT))
+
+    def plan(self) -> Ints:
+        """How many more pairs each pairing is to play."""
+        doubled = (self.repeats | self._possible_upsets() | self._undecided_versions()) & self.can_tell_more
+        more = self.pairs * (doubled | doubled.T)
+        return more + self._narrowing(more)
+
+    def _possible_upsets(self) -> Mask:
+        """Whether a lower-rated opponent may yet turn out to beat a newcomer, by Wald's sequential test."""
+        games, points = self.total.games, self.total.points
+        expected = self.chance.clip(0.5, 0.95)
+        evidence = points * np.log(expected / _UPSET_SCORE) + (games - points) * np.log(
+            (1 - expected) / (1 - _UPSET_SCORE)
+        )
+        is_beaten = games / 2 - points > _SURE_DEVIATIONS * np.sqrt(self.total.pairing_variance + 1)
+        is_open = (evidence < math.log(_UPSET_ODDS)) & ~is_beaten & (games < _MOST_UPSET_MATCHES)
+        return np.asarray(is_open & (self.chance >= 0.5) & self.goal.is_new[:, None])
+
+    def _undecided_versions(self) -> Mask:
+        total, is_open = self.total, np.zeros_like(self.repeats)
+        for pairing in self.goal.versions:
+            lead = abs(total.points[pairing] - total.games[pairing] / 2)
+            is_sure = lead > _SURE_DEVIATIONS * math.sqrt(total.pairing_variance[pairing] + 1)
+            is_open[pairing] = not is_sure and total.games[pairing] < self.goal.even_matches * 0.75
+        return is_open
+
+    def _narrowing(self, planned: Ints) -> Ints:
+        """Each agent whose interval is too wide picks the opponent that narrows those intervals most, over and over."""
+        goal, games, per_pair = self.goal, self.total.games, 2 * self.goal.scenarios
+        same_tier = self.tier[:, None] == self.tier
+        shares = same_tier / same_tier.sum(axis=1, keepdims=True)
+        variance = self.ratings.relative_to(shares).error ** 2
+        played = games.sum(axis=1)
+        is_open = (variance > (goal.within / Z) ** 2) & (played < _MOST_EFFORT * goal.even_matches)
+        is_open &= self.can_tell_more.any(axis=1)
+        if (is_open & goal.is_new).any():
+            is_open &= goal.is_new
+
+        size = max(round(goal.even_matches / _PICKS / per_pair), 1)
+        per_match = self.chance * self.chance.T / ELO_PER_LOGIT**2  # Fisher's information
+        per_pick = size * per_pair * per_match
+        random = np.random.default_rng([goal.seed, int(self.pairs.sum())])
+        more, scale = np.zeros_like(self.pairs), None
+        if is_open.any():  # the model's variance is scaled to the measured one, which shared seeds make differ
+            modelled = self._spread(games * per_match, shares)[1]
+            scale = variance / np.maximum(np.einsum("ij,ij->i", modelled, np.eye(len(shares)) - shares), 1e-9)
+        while scale is not None:
+            covariance, spread = self._spread((games + (planned + more) * per_pair) * per_match, shares)
+            is_open &= scale * np.einsum("ij,ij->i", spread, np.eye(len(shares)) - shares) > (_AIM * goal.within / Z) ** 2
+            is_open &= more.sum(axis=1) * per_pair < played  # the ratings are too rough to plan further ahead
+            if not is_open.any():
+                break
+            gains = _of_differences(spread[is_open].T @ spread[is_open]) * per_pick
+            gains *= random.uniform(1, 1.01, gains.shape) / (1 + per_pick * _of_differences(covariance))
+            for agent in np.flatnonzero(is_open):
+                opponent = np.where(self.can_tell_more[agent], gains[agent], -1).argmax()
+                more[[agent, opponent], [opponent, agent]] += size
+                gains[opponent, agent] = -0.5  # the opponent takes its next best
+        return more
+
+    @staticmethod
+    def _spread(information: Floats, shares: Floats) -> tuple[Floats, Floats]:
+        """The ratings' covariance, and that of each agent's distance from its tier's mean with each rating."""
+        vague = np.eye(len(shares)) / 10_000**2
+        covariance = np.linalg.inv(laplacian(information) + vague)
+        return covariance, covariance - shares @ covariance
+
+
+def _of_differences(covariance: Floats) -> Floats:
+    """The variance of the difference between any two."""
+    return np.asarray(np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance)
