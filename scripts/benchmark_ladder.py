@@ -71,7 +71,8 @@ def main() -> None:
             f"{holds.high:.1%}); those of all agents hold it in {mean[f'{name} all hold']:.1%}."
         )
     gains = values["gauntlet square"] - values["ladder square"]
-    print(f"The ladder's mean squared error is lower by {gains.mean():.1f} ± {Z * gains.std() / math.sqrt(given.runs):.1f}.")
+    half = Z * gains.std() / math.sqrt(given.runs)
+    print(f"The ladder's mean squared error is lower by {gains.mean():.1f} ± {half:.1f}.")
 
 
 if __name__ == "__main__":

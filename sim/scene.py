@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .match import Recording
+from .match import ELIMINATION, TIME, Recording
+from .scenario import Scenario
 
 NEUTRAL = 2
 
@@ -17,6 +18,8 @@ class Piece(NamedTuple):
     health: float | None = None  # the share of hit points left
     text: str = ""
     is_tile: bool = False  # a square of ground, such as a rock or a city, and not a unit
+    name: str = ""  # of its kind, for the replay's key
+    details: str = ""  # shown when it is pointed at
 
 
 class Shot(NamedTuple):
@@ -40,8 +43,8 @@ class Scene(ABC):
     ticks_per_second: float = 5
     ticks_per_picture: float = 1  # the least that is worth drawing
 
-    def __init__(self, recording: Recording) -> None:
-        self.recording, self.world = recording, recording.world
+    def __init__(self, recording: Recording, scenario: Scenario | None = None) -> None:
+        self.recording, self.world, self.scenario = recording, recording.world, scenario
 
     @abstractmethod
     def size(self) -> tuple[float, float]: ...
@@ -61,3 +64,12 @@ class Scene(ABC):
     def fog(self, frame: int, side: int) -> Iterable[Patch]:
         """The ground that a side does not see."""
         return ()
+
+    def ending(self, winner: int | None) -> str:
+        """Why the match ended as it did, to follow "Blue won" or "It was a draw" and a colon."""
+        ended = self.recording.final["ended"]
+        if ended == TIME:
+            return "time ran out" if winner is None else "it was ahead when time ran out"
+        if ended == ELIMINATION:
+            return "both sides fell together" if winner is None else "the other side was eliminated"
+        return ""

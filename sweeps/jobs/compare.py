@@ -11,9 +11,10 @@ from ...sim.errors import AgentError, InputError, unknown
 from ...sim.scenario import dotted
 from ..play.fixture import Fixture
 from ..play.schedule import Schedule
-from ..report.balance import Balance, Curve, balance_details, balance_table
+from ..report.balance import balance_plots, balance_table, statistics_tables
 from ..report.blocks import Note
 from ..report.exports import to_csv
+from ..report.fairness import Balance, Curve, FairValue, fair_tables, fair_values, fairness_answer
 from ..specs.entries import is_yaml
 from ..specs.jobs import CompareSpec
 from ..specs.settings import Settings
@@ -38,12 +39,14 @@ class Comparison:
     seeds: int
     curves: list[Curve]
     subtitle: str
+    margin: str  # what it measures
     stats: list[str]
 
 
 class CompareResult(JobResult):
     matches: int
     balance: list[Balance]
+    fair: list[FairValue] = []
 
 
 @with_options(CompareSpec, Settings)
@@ -82,9 +85,9 @@ def resolve(reader: SpecReader, given: CompareSpec) -> tuple[dict[str, Any], Com
         [Fixture(scenario, entrant, entrant, given.seed, _PURPOSE, swap_sides=False) for scenario in ranges.scenarios]
         for entrant in entrants
     ]
-    subtitle = f"Self-play on {seeds:,} shared seeds, from seed {given.seed}. Margin is {game.margin}."
+    subtitle = f"Each agent plays itself in {seeds:,} matches on each scenario. The seed is {given.seed}."
     spec = reader.resolved(scenarios=ranges.resolved, agents=entrants, pairs=seeds)
-    return spec, Comparison(grid, seeds, ranges.curves, subtitle, given.stats)
+    return spec, Comparison(grid, seeds, ranges.curves, subtitle, game.margin, given.stats)
 
 
 def run(job: Job, comparison: Comparison) -> CompareResult:
@@ -92,9 +95,17 @@ def run(job: Job, comparison: Comparison) -> CompareResult:
     stats = _columns_of(comparison.stats, job.schedule.log.statistics)
     job.run.write("balance.csv", to_csv([dict(dotted(row.model_dump(exclude_none=True))) for row in rows]))
     matches = sum(map(len, comparison.grid)) * comparison.seeds
-    result = CompareResult(matches=matches, balance=rows, summary=[balance_table(rows, stats), *map(Note, notes)])
-    details = balance_details(rows, comparison.curves, stats)
-    return job.publish(result, comparison.subtitle, details, {"matches": result.matches})
+    curves, table = comparison.curves, balance_table(rows, stats, comparison.margin)
+    fair = fair_values(rows, curves)
+    summary = [
+        fairness_answer(rows, curves, fair),
+        *map(Note, notes),
+        *balance_plots(rows, curves, stats),
+        *fair_tables(fair),
+        table,
+    ]
+    result = CompareResult(matches=matches, balance=rows, fair=fair, summary=summary)
+    return job.publish(result, comparison.subtitle, statistics_tables(rows), {"matches": result.matches})
 
 
 def _columns_of(stats: Sequence[str], statistics: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -8,47 +8,43 @@ from ...sim.errors import InputError
 from ..play.fixture import Fixture
 from ..play.progress import progress_bar
 from ..play.schedule import Schedule
-from ..report.blocks import Block, Cell, Note, Plot, Table, Text
-from ..report.cells import estimate_cell
-from ..report.page import COLOURS
+from ..report.blocks import Note, Text
+from ..report.cells import estimate_cell, listed
+from ..report.duel import Duel, Verdict, duel_details, duel_summary
 from ..report.standings import means_tables
+from ..specs.declared import is_declared, name_of
 from ..specs.entries import is_yaml
 from ..specs.jobs import DuelSpec
 from ..specs.settings import Settings
 from ..specs.source import SpecSource
-from ..stats.intervals import Estimate
+from ..stats.intervals import Estimate, score_of
+from ..stats.leaderboard import Pairing, ScenarioPairing
 from ..stats.sequential import log_likelihood_ratio, pentanomial_elo, thresholds
+from ..stats.tally import Floats
 from ..store.changes import only_growing
 from ..store.means import means_by_agent
 from .job import Job, JobResult
 from .launch import JobType, launch, with_options
+from .live import Standings
+from .ranking import write_pairings_by_scenario
 from .reader import SpecReader
 from .samples import sample_replays
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Verdict = Literal["stronger", "non-inferior", "not-stronger", "undecided"]
 
 _FIRST_LOOK, _LOOK_GROWTH = 16, 1.02  # in pairs a scenario
 _FINE_STEPS = 4000  # for a game whose scores are not just 0, ½ and 1
 _LOOKS_AHEAD = 12  # pairs are played this many looks at a time
 
 
-class DuelResult(JobResult):
-    verdict: Verdict
-    pairs: int
-    pentanomial: list[int]  # pairs in which the first agent won 0, ½, 1, 1½ and 2 points
-    elo: float
-    elo_low: float
-    elo_high: float
-    llr: float
-    llr_bounds: tuple[float, float]
+class DuelResult(Duel, JobResult):
     statistics: dict[str, dict[str, float]] = {}  # the means of the game's own, by agent
 
 
 @with_options(DuelSpec, Settings)
-def duel(first: SpecSource, second: str | Mapping[str, Any] | None = None, **options: Any) -> DuelResult:
+def duel(
+    first: SpecSource | Callable[..., Any],
+    second: str | Mapping[str, Any] | Callable[..., Any] | None = None,
+    **options: Any,
+) -> DuelResult:
     """Play two agents until a sequential test knows whether the first is stronger.
 
     Args:
@@ -67,10 +63,11 @@ def duel(first: SpecSource, second: str | Mapping[str, Any] | None = None, **opt
         'stronger'
     """
     if second is None:
-        if isinstance(first, str) and not is_yaml(first):
+        if callable(first) or (isinstance(first, str) and not is_yaml(first)):
             raise InputError("a duel needs two agents, or a spec.")
         return launch(JOB, first, options)
-    agents = [first, {"name": f"{second} (2)", "agent": second} if second == first else second]
+    label = name_of(second) if is_declared(second) else second
+    agents = [first, {"name": f"{label} (2)", "agent": second} if second == first else second]
     return launch(JOB, None, options | {"agents": agents})
 
 
@@ -87,7 +84,7 @@ def resolve(reader: SpecReader, given: DuelSpec) -> tuple[dict[str, Any], tuple[
 def run(job: Job, inputs: tuple[DuelSpec, list[Fixture]]) -> DuelResult:
     spec, fixtures = inputs
     test = SequentialTest(spec)
-    _play(job.schedule, fixtures, test)
+    _play(job, fixtures, test)
     return _publish(job, spec, fixtures, test)
 
 
@@ -126,8 +123,8 @@ def _count(scores: Any, steps: int) -> list[int]:
     return [*map(int, np.bincount(np.rint(steps * scores).astype(int).ravel(), minlength=steps + 1))]
 
 
-def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest) -> None:
-    looks = list(test.looks(len(fixtures)))
+def _play(job: Job, fixtures: Sequence[Fixture], test: SequentialTest) -> None:
+    schedule, looks = job.schedule, list(test.looks(len(fixtures)))
     with progress_bar("Duelling", looks[-1] * len(fixtures), "pairs at most") as show:
         for start in range(0, len(looks), _LOOKS_AHEAD):
             ahead = looks[start : start + _LOOKS_AHEAD]
@@ -135,6 +132,7 @@ def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest)
                 schedule.add(fixture, range(ahead[-1]))
             for _ in schedule.play():
                 show(ahead[-1] * len(fixtures) - schedule.matches_left // 2)
+                job.live.offer(partial(_so_far, test, fixtures[0].first.label))
             scores = np.array(
                 [schedule.log.for_first(fixture.series, "score", range(ahead[-1])) for fixture in fixtures]
             )
@@ -142,9 +140,23 @@ def _play(schedule: Schedule, fixtures: Sequence[Fixture], test: SequentialTest)
                 return
 
 
+def _so_far(test: SequentialTest, agent: str) -> Standings | None:
+    if not test.path:
+        return None
+    (pairs, llr), elo = test.path[-1], estimate_cell(pentanomial_elo(test.counts), "+z.0f")
+    line = "after {:,} pairs, {} is at {} Elo; the evidence is {:+.2f}, and decides at {:+.2f} or {:+.2f}".format(
+        pairs, agent, elo, llr, *test.bounds
+    )
+    return Standings([line], [Text(f"So far, {line}.")])
+
+
 def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: SequentialTest) -> DuelResult:
+    log, pairs = job.schedule.log, range(sum(test.counts) // len(fixtures))
     elo, notes = _elo(job.schedule, fixtures, test.counts)
     assert elo.low is not None and elo.high is not None and fixtures[0].second
+    first, second = fixtures[0].first.label, fixtures[0].second.label
+    scores = np.array([log.scores(fixture.series, pairs) for fixture in fixtures])
+    repeats = [len(pairs) if log.repeats(fixture.series, pairs) else 1 for fixture in fixtures]
     result = DuelResult(
         verdict=test.verdict,
         pairs=sum(test.counts),
@@ -154,18 +166,28 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
         elo_high=elo.high,
         llr=test.path[-1][1],
         llr_bounds=test.bounds,
-        statistics=means_by_agent(
-            job.schedule.log, {one.series: sum(test.counts) // len(fixtures) for one in fixtures}
-        ),
+        overall=Pairing(agent0=first, agent1=second, **_record(scores, min(repeats))),
+        by_scenario=[
+            ScenarioPairing(agent0=first, agent1=second, scenario=fixture.scenario.label, **_record(own, repeated))
+            for fixture, own, repeated in zip(fixtures, scores, repeats, strict=True)
+        ],
+        statistics=means_by_agent(log, {fixture.series: len(pairs) for fixture in fixtures}),
     )
-    first, second = fixtures[0].first.label, fixtures[0].second.label
-    result.summary = [*_summary(result, spec, test.counts, first, second), *notes]
-    places = ", ".join(fixture.scenario.label for fixture in fixtures)
-    subtitle = f"{first} against {second} on {places}, from seed {spec.seed}."
-    details: list[Block] = [Plot("The test's path", partial(_draw_path, test), size=(8, 3.2))]
-    details += [*means_tables(result.statistics), *sample_replays(job, fixtures)]
-    metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"})
-    return job.publish(result, subtitle, details, metrics)
+    result.summary = [*duel_summary(result, spec), *notes]
+    write_pairings_by_scenario(job, result.by_scenario)
+    places = listed([fixture.scenario.label for fixture in fixtures], 10)
+    details = duel_details(result, spec, test.path, is_rounded=test.counts != test.pentanomial)
+    details += [*means_tables(result.statistics), *sample_replays(job, fixtures, first, len(pairs))]
+    metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"}) | {"score": scores.mean()}
+    return job.publish(result, f"{first} against {second} on {places}. The seed is {spec.seed}.", details, metrics)
+
+
+def _record(scores: Floats, repeats: int) -> dict[str, Any]:
+    """From scores shaped [pair, side], or [scenario, pair, side]."""
+    score = score_of(scores.mean(axis=-1), repeats)
+    counts = {"wins": scores > 0.5, "draws": scores == 0.5, "losses": scores < 0.5}
+    interval = {"score": score.value, "score_low": score.low, "score_high": score.high}
+    return {name: int(matches.sum()) for name, matches in counts.items()} | interval
 
 
 def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> tuple[Estimate, list[Note]]:
@@ -175,49 +197,6 @@ def _elo(schedule: Schedule, fixtures: Sequence[Fixture], counts: list[int]) -> 
         elo = Estimate(elo.value, min(once.low or 0, elo.low or 0), max(once.high or 0, elo.high or 0))
         notes.append(Note("Every seed gave the same matches, so the verdict rests on one pair for each scenario."))
     return elo, notes
-
-
-def _summary(result: DuelResult, spec: DuelSpec, counts: list[int], first: str, second: str) -> list[Block]:
-    unit = "Elo" if spec.model == "logistic" else "normalised Elo"
-    sentence = {
-        "stronger": f"{first} is stronger than {second}: its lead is above {spec.elo0:g} {unit}.",
-        "non-inferior": f"{first} is at most {-spec.elo0:g} {unit} weaker than {second}.",
-        "not-stronger": f"{first} leads {second} by less than {spec.elo1:g} {unit}, if at all."
-        if spec.elo1 > 0
-        else f"{first} is weaker than {second}: its lead is below {spec.elo1:g} {unit}.",
-        "undecided": "Undecided at the cap. Run it again under the same --name with more --pairs to go on.",
-    }[result.verdict]
-    row: list[Cell | str] = [
-        result.verdict,
-        f"{result.pairs:,}",
-        _elo_cell(result, counts),
-        " ".join(map(str, result.pentanomial)),
-        "{:.2f} (stops at {:.2f} or {:.2f})".format(result.llr, *result.llr_bounds),
-    ]
-    caption = "The 95% interval takes no account of the stopping, which tends to overstate a lead."
-    if counts != result.pentanomial:
-        caption += " The pairs' points are rounded here, but not in the test."
-    return [
-        Table("Duel", ["verdict", "pairs", "Elo", "pairs by points, 0 to 2", "LLR"], [row], caption),
-        Text(sentence),
-    ]
-
-
-def _elo_cell(result: DuelResult, counts: list[int]) -> Cell:
-    """A perfect score bounds the lead on one side only."""
-    cell = estimate_cell(Estimate(result.elo, result.elo_low, result.elo_high), "+z.1f")
-    if counts[-1] == result.pairs:
-        return Cell(cell.text, f"{result.elo_low:+z.1f} or more")
-    return Cell(cell.text, f"{result.elo_high:+z.1f} or less") if counts[0] == result.pairs else cell
-
-
-def _draw_path(test: SequentialTest, figure: Figure) -> None:
-    axes = figure.subplots()
-    axes.plot(*np.array([(0, 0), *test.path]).T)
-    for bound, label, colour in zip(test.bounds, ("not-stronger", test.if_passed), COLOURS[1:], strict=False):
-        axes.axhline(bound, color=colour, linestyle="--", label=label)
-    axes.set(xlabel="pairs", ylabel="log-likelihood ratio")
-    figure.legend(loc="outside upper right", ncols=2)
 
 
 JOB = JobType("duel", DuelSpec, resolve, run, DuelResult, only_growing("pairs"))

@@ -78,7 +78,9 @@ def resolve(reader: SpecReader, given: LadderSpec) -> tuple[dict[str, Any], tupl
         if entrant.resolved() not in leaving and entrant.label not in {*given.retire} & {*stored.get("retired", ())}:
             entrants += _as_newcomer(entrant, entrants, known, is_quiet=reader.folder("agents") == folder)
 
-    scenarios = reader.scenarios(game, [ScenarioEntry(**one) for one in stored["scenarios"]], folder=folder) if stored else []
+    scenarios = (
+        reader.scenarios(game, [ScenarioEntry(**one) for one in stored["scenarios"]], folder=folder) if stored else []
+    )
     if given.scenarios or not stored:
         scenarios += _new_scenarios(reader, scenarios, reader.scenarios(game, given.scenarios))
     _check_size(reader, len(entrants), len(scenarios))
@@ -100,7 +102,9 @@ def _as_newcomer(entrant: Entrant, active: Sequence[Entrant], known: Sequence[st
     return [replace(entrant, label=default_label(f"{name}@{latest + 1}"))]
 
 
-def _new_scenarios(reader: SpecReader, old: Sequence[NamedScenario], given: Sequence[NamedScenario]) -> list[NamedScenario]:
+def _new_scenarios(
+    reader: SpecReader, old: Sequence[NamedScenario], given: Sequence[NamedScenario]
+) -> list[NamedScenario]:
     for index, scenario in enumerate(given):
         for one in old:
             if one != scenario and (one.label == scenario.label or one.seeds_name == scenario.seeds_name):
@@ -123,7 +127,8 @@ def run(job: Job, inputs: tuple[AnyGame, Ladder]) -> LadderResult:
     climb = Climb(ladder, state, schedule, job.live.offer_board)
     placed = climb.play()
     state.write(job.run.folder)
-    means = means_by_agent(schedule.log, climb.series())
+    series = climb.series()
+    means = means_by_agent(schedule.log, series)
     result = LadderResult(
         **dict(placed),
         played=sum(span.matches for part in schedule.log.parts[parts_before:] for span in part.spans),
@@ -138,7 +143,8 @@ def run(job: Job, inputs: tuple[AnyGame, Ladder]) -> LadderResult:
     )
     entrants = {entrant.label: entrant for entrant in ladder.entrants}
     subject, rival = _worth_watching(placed)
-    replays = sample_replays(job, ladder.fixtures(entrants[subject], entrants[rival]), subject)
+    fixtures = ladder.fixtures(entrants[subject], entrants[rival])
+    replays = sample_replays(job, fixtures, subject, series[fixtures[0].series])
     return publish_ranking(
         job,
         result,
@@ -176,7 +182,7 @@ def _children(result: LadderResult, state: LadderState, players: Mapping[str, st
 
 
 def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    """`resolve` has added to the stored ladder. This finds another game or seed, or what another process added since."""
+    """`resolve` has added to the stored ladder. This finds another game or seed, or what another process has added."""
     if missing := {*old["retired"]} - {*new["retired"]}:
         return f"agents: {min(missing)!r} has been retired"
     staying = [entry for entry in old["agents"] if entry["name"] not in new["retired"]]
@@ -185,5 +191,11 @@ def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
 
 
 JOB = JobType(
-    "ladder", LadderSpec, resolve, run, LadderResult, _change, inherits=("game", "seed", "timeout", "runtime_env", "within")
+    "ladder",
+    LadderSpec,
+    resolve,
+    run,
+    LadderResult,
+    _change,
+    inherits=("game", "seed", "timeout", "runtime_env", "within"),
 )

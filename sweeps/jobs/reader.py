@@ -77,7 +77,9 @@ class SpecReader(GivenSpec):
         self.played_game = game = load_game(name)
         return game
 
-    def entrants(self, game: AnyGame, key: str, entries: Sequence[AgentEntry | str], folder: Path | None = None) -> list[Entrant]:
+    def entrants(
+        self, game: AnyGame, key: str, entries: Sequence[AgentEntry | str], folder: Path | None = None
+    ) -> list[Entrant]:
         entrants = []
         for index, entry in enumerate(entries):
             with self.blaming(key, index), self._suggesting_game(game, partial(_has_agent, entry=entry)):
@@ -91,7 +93,9 @@ class SpecReader(GivenSpec):
         self._check_meetings([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants
 
-    def scenario(self, game: AnyGame, entry: ScenarioEntry | str, *location: str | int, folder: Path | None = None) -> NamedScenario:
+    def scenario(
+        self, game: AnyGame, entry: ScenarioEntry | str, *location: str | int, folder: Path | None = None
+    ) -> NamedScenario:
         """`location` starts with the spec's key."""
         load = partial(scenario_of, entry=entry, folder=folder or self.folder(str(location[0])))
         with self.blaming(*location), self._suggesting_game(game, load):
@@ -100,10 +104,16 @@ class SpecReader(GivenSpec):
         return scenario
 
     def scenarios(
-        self, game: AnyGame, entries: Sequence[ScenarioEntry | str] | None, shared_seeds: str = "", folder: Path | None = None
+        self,
+        game: AnyGame,
+        entries: Sequence[ScenarioEntry | str] | None,
+        shared_seeds: str = "",
+        folder: Path | None = None,
     ) -> list[NamedScenario]:
         entries = entries or game.default_scenarios
-        scenarios = [self.scenario(game, entry, "scenarios", index, folder=folder) for index, entry in enumerate(entries)]
+        scenarios = [
+            self.scenario(game, entry, "scenarios", index, folder=folder) for index, entry in enumerate(entries)
+        ]
         if shared_seeds:
             scenarios = [replace(scenario, seeds_name=shared_seeds) for scenario in scenarios]
         else:

@@ -1,5 +1,7 @@
 import hashlib
+import os
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -14,7 +16,7 @@ from ..specs.jobs import TournamentSpec
 from ..specs.settings import find_home
 from ..store.files import write_whole
 from ..store.match_log import MatchLog
-from ..store.run import MATCHES, Run, find_run
+from ..store.run import MATCHES, REPORT, Run, find_run
 from .continuing import changed_code
 from .reader import SpecReader
 
@@ -76,10 +78,13 @@ def replay(
         end_processes()
     name = hashlib.sha256(f"{match.purpose} {match.title}".encode()).hexdigest()[:10]
     page = Path(output or found.folder / "replays" / f"{name}.html")
-    write_whole(page, replay_page(match, animation))
+    report = quote(os.path.relpath(found.folder / REPORT, page.parent)) if (found.folder / REPORT).exists() else ""
+    write_whole(page, replay_page(match, animation, report))
     if gif:
         write_whole(Path(gif), replay_gif(animation))
-    return ReplayResult(match=match.title, outcome=match.outcome, page=page, gif=Path(gif) if gif else None)
+    return ReplayResult(
+        match=match.title, outcome=match.outcome(animation.ending), page=page, gif=Path(gif) if gif else None
+    )
 
 
 def _matchup(match: StoredMatch, run: Run) -> tuple[Matchup, Engine]:

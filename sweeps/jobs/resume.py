@@ -78,5 +78,7 @@ def _publish_stored(run: Run, reason: str) -> JobResult:
         if isinstance(result, Leaderboard):
             result.summary.insert(0, leaderboard_table(result))
         metrics = {key: value for key, value in result if type(value) in (int, float)}
-        result.mlflow_run_id = Tracker(run, Live(run).snapshot).finish(entry_of(run, metrics, {}), result.stored_children())
+        result.mlflow_run_id = Tracker(run, Live(run).snapshot).finish(
+            entry_of(run, metrics, {}), result.stored_children()
+        )
     return result

@@ -15,7 +15,7 @@ from ...sim.notation import format_call, parse_call
 from ...sim.numerals import has_thousands_point, whole_number
 from ..play.fixture import NamedScenario
 from ..play.games import AnyGame, scenario_of
-from ..report.balance import Curve
+from ..report.fairness import Curve
 from ..specs.entries import ScenarioEntry
 from .reader import SpecReader
 
@@ -80,7 +80,10 @@ def _expand(entry: ScenarioEntry) -> tuple[list[ScenarioEntry], Curve | None]:
     entries = [ScenarioEntry(name=label, scenario=format_call(name, overrides | one)) for label, one in points.items()]
     if not all(re.fullmatch(_NUMBER, str(value)) for values in ranged.values() for value in values):
         return entries, None
-    return entries, Curve(tuple(ranged), {label: tuple(map(float, one.values())) for label, one in points.items()})
+    shared = format_call(stem, {key: value for key, value in overrides.items() if key not in ranged})
+    return entries, Curve(
+        shared, tuple(ranged), {label: tuple(map(float, one.values())) for label, one in points.items()}
+    )
 
 
 def _values(written: Any) -> list[str]:

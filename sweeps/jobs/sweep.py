@@ -1,5 +1,5 @@
-from collections.abc import Mapping
-from dataclasses import astuple
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ from ...sim.errors import InputError, unknown
 from ...sim.notation import format_call, parse_call
 from ..play.fixture import Entrant
 from ..play.games import AnyGame
+from ..report.cells import listed
 from ..report.effects import effects_plot, effects_table
 from ..report.exports import from_csv, to_csv
-from ..report.search import finalists_table, holdout_details, holdout_summary, search_plots
+from ..report.search import finalists_table, holdout_details, holdout_summary, search_plots, sweep_answer, trials_so_far
 from ..report.standings import means_tables
 from ..search.effects import Effect, effects_at
 from ..search.holdout import Holdout, hold_out
@@ -29,12 +30,14 @@ from ..store.changes import only_growing
 from ..store.files import to_yaml
 from ..store.layout import Span
 from ..store.means import means_by_agent, stem_and_sides
-from ..tracking.tracker import Entry
+from ..tracking.entries import RANK_TAG, Entry
 from .job import Job, JobResult
 from .launch import JobType, launch, with_options
+from .live import Standings
 from .reader import SpecReader
 
 _USUAL_TRIALS = 100
+_MOST_RANKED = 20  # trials in MLflow, each of which costs a request
 _TRIALS_FILE = "trials.csv"
 
 
@@ -42,6 +45,7 @@ class Sweep(NamedTuple):
     spec: SweepSpec
     objective: Objective
     space: Space
+    margin: str  # what it measures in the game
 
 
 class Best(BaseModel):
@@ -80,9 +84,8 @@ class SweepResult(JobResult):
     effects: dict[str, EffectResult] = {}
     statistics: dict[str, dict[str, float]] = {}  # the holdout's means, for `best` and `default`
 
-    def stored_children(self) -> tuple[list[Entry], str]:
-        name = value_name(self.objective)
-        return [_entry(name, row) for row in from_csv(self.folder / _TRIALS_FILE)], name
+    def stored_children(self) -> list[Entry]:
+        return _children(self, from_csv(self.folder / _TRIALS_FILE))
 
 
 @with_options(SweepSpec, Settings)
@@ -108,7 +111,8 @@ def sweep(spec: SpecSource = None, **options: Any) -> SweepResult:
 
 
 def resolve(reader: SpecReader, given: SweepSpec) -> tuple[dict[str, Any], Sweep]:
-    objective = _objective(reader, given, reader.game(given.game))
+    game = reader.game(given.game)
+    objective = _objective(reader, given, game)
     space = build_space(reader, objective, given.space)
     with reader.blaming("space"):
         if len({one.label for one in objective.candidate("", space.start).scenarios}) < len(objective.scenarios):
@@ -123,7 +127,7 @@ def resolve(reader: SpecReader, given: SweepSpec) -> tuple[dict[str, Any], Sweep
         objective=objective.measure,
         **sizes,
     )
-    return spec, Sweep(given.model_copy(update=sizes), objective, space)
+    return spec, Sweep(given.model_copy(update=sizes), objective, space, game.margin)
 
 
 def _sizes(reader: SpecReader, given: SweepSpec, objective: Objective, grid_points: int | None) -> dict[str, Any]:
@@ -198,7 +202,7 @@ def _with_starts(given: SweepSpec, game: AnyGame) -> tuple[AgentEntry, list[Scen
 
 
 def run(job: Job, inputs: Sweep) -> SweepResult:
-    given, objective, _ = inputs
+    given, objective, space, margin = inputs
     schedule, measure, pairs = job.schedule, value_name(objective.measure), range(given.holdout_pairs)
     found = _search(job, inputs)
     holdout = hold_out(schedule, objective, found.candidate, pairs)
@@ -217,38 +221,38 @@ def run(job: Job, inputs: Sweep) -> SweepResult:
         holdout=_holdout_result(holdout),
         effects={name: _effect_result(effect) for name, effect in effects.items()},
         summary=[
+            sweep_answer(objective, holdout, {name: found.params[name] for name in effects or found.params}),
             effects_table(objective, found.params, effects),
-            *holdout_summary(objective, holdout, schedule.log, pairs, best.agent),
+            *holdout_summary(objective, holdout, schedule.log, pairs, best.agent, margin),
         ],
     )
     details = [
-        *([effects_plot(objective, inputs.space, found.params, effects)] if effects else []),
+        *([effects_plot(objective, space, found.params, effects)] if effects else []),
         holdout_details(objective, holdout, schedule.log, pairs),
         *means_tables(result.statistics, ""),
         *([finalists_table(objective, found.finalists)] if found.finalists else []),
-        *search_plots(measure, inputs.space, found.trials, has_shared_seeds=given.sampler != "auto"),
+        *search_plots(measure, space, found.trials, has_shared_seeds=given.sampler != "auto"),
     ]
-    pruned = f", {result.pruned:,} of them pruned," if result.pruned else ""
+    against = f" against {listed([one.label for one in objective.opponents])}" if objective.opponents else ""
     subtitle = (
-        f"{result.trials:,} trials of {Path(objective.player.agent).name} by {given.sampler}{pruned} "
-        f"and {result.matches:,} matches before the holdout, from seed {given.seed}. Intervals are 95%."
+        f"A search for the best values of {Path(objective.player.agent).name}{against} on "
+        f"{listed([one.label for one in objective.scenarios])}. The sampler {given.sampler} tried {result.trials:,} "
+        f"sets of values in {result.matches:,} matches. The seed is {given.seed}."
     )
     metrics = {f"holdout_{key}": value for key, value in result.holdout}
-    return job.publish(result, subtitle, details, metrics, [_entry(measure, row) for row in rows], measure)
+    return job.publish(result, subtitle, details, metrics, _children(result, rows))
 
 
 def _search(job: Job, inputs: Sweep) -> Found:
-    given, objective, space = inputs
-    measure = value_name(objective.measure)
-    job.tracker.start()
-    return find_best(
-        job.schedule,
-        objective,
-        space,
-        given,
-        job.run.folder / "journal.log",
-        lambda trial: job.tracker.log_child(_entry(measure, _row(measure, trial))),
-    )
+    given, objective, space, _ = inputs
+    measure, trials = value_name(objective.measure), list[Trial]()
+
+    def report(trial: Trial) -> None:
+        trials.append(trial)
+        job.tracker.log_child(_entry(measure, _row(measure, trial)))
+        job.live.offer(lambda: Standings(*trials_so_far(objective, trials)))
+
+    return find_best(job.schedule, objective, space, given, job.run.folder / "journal.log", report)
 
 
 def _is_before_holdout(span: Span) -> bool:
@@ -289,7 +293,29 @@ def _entry(measure: str, row: Mapping[str, Any]) -> Entry:
     params = {key.removeprefix("params."): value for key, value in row.items() if key.startswith("params.")}
     key = measure if row["state"] == "complete" else f"{measure}_when_pruned"
     value = None if row[measure] in (None, "") else float(row[measure])
-    return Entry(f"trial {row['trial']}", params, {key: value, "pairs": float(row["pairs"])}, {"state": row["state"]})
+    return Entry(
+        f"trial {row['trial']}",
+        params,
+        {key: value, "pairs": float(row["pairs"])},
+        {"state": row["state"]},
+        is_minor=True,
+    )
+
+
+def _children(result: SweepResult, rows: Sequence[Mapping[str, Any]]) -> list[Entry]:
+    """The choice comes first, then the best of the other trials. The sampler auto's choice need not be a trial."""
+    measure = value_name(result.objective)
+    entries = {entry.name: entry for entry in (_entry(measure, row) for row in rows)}
+    chosen = "chosen" if result.best.trial is None else f"trial {result.best.trial}"
+    values = {name: value for name, entry in entries.items() if (value := entry.metrics.get(measure)) is not None}
+    others = sorted(
+        values.keys() - {chosen}, key=lambda name: (-(entries[name].metrics["pairs"] or 0), -values[name], name)
+    )
+    entries.setdefault(chosen, Entry(chosen, result.best.params, {measure: result.holdout.best}))
+    for place, name in enumerate([chosen, *others[: _MOST_RANKED - 1]], 1):
+        rank = f"{place:02}" + " chosen" * (name == chosen)
+        entries[name] = replace(entries[name], tags={**entries[name].tags, RANK_TAG: rank})
+    return [*entries.values()]
 
 
 def _save_best(job: Job, objective: Objective, chosen: Found) -> Best:

@@ -75,7 +75,7 @@ def run(job: Job, inputs: tuple[AnyGame, RoundRobin]) -> TournamentResult:
     result.statistics = {agent: means[agent] for agent in ranked if agent in means}
     # A gauntlet is about its challengers, and a round-robin about its winner.
     order = [row.agent for row in sorted(board.leaderboard, key=lambda row: row.agent not in contest.challengers)]
-    replays = sample_replays(job, contest.closest_rivalry(order), order[0])
+    replays = sample_replays(job, contest.closest_rivalry(order), order[0], contest.pairs)
     children = children_of(result, {entrant.label: str(entrant.player) for entrant in contest.entrants})
     extras = [*means_tables(result.statistics), *replays]
     return publish_ranking(job, result, subtitle, margin=game.margin, children=children, extras=extras)

@@ -35,7 +35,9 @@ def progress_bar(description: str, total: int, unit: str, stored: int = 0) -> It
         return
     columns = (TextColumn("{task.description}", markup=False), BarColumn(20), TextColumn("{task.fields[status]}"))
     bar = _Bar(*columns, console=console, redirect_stdout=False, disable=not console.is_terminal)
-    task = bar.add_task(description, total=total, completed=stored, status="starting workers (the first run also compiles)")
+    task = bar.add_task(
+        description, total=total, completed=stored, status="starting workers (the first run also compiles)"
+    )
     first: tuple[float, int] | None = None
     logged = time.monotonic()
 

@@ -39,7 +39,9 @@ def read_other_format(source: str, content: bytes) -> TextTable | None:
         return None
     numbers, cells = zip(*found, strict=True) if (found := [*rows]) else ((), ())
     names = [*cells[0]] if cells else ["agent0", "agent1", "winner"]
-    return TextTable(source, pa.table({name: pa.array([row[name] for row in cells], pa.string()) for name in names}), "line", numbers)
+    return TextTable(
+        source, pa.table({name: pa.array([row[name] for row in cells], pa.string()) for name in names}), "line", numbers
+    )
 
 
 def _lines(source: str, content: bytes) -> list[str]:
@@ -67,10 +69,14 @@ def _microrts(source: str, lines: Sequence[str], separator: str) -> Iterator[Row
         if any(row):
             cells = dict(zip(rows[top], row, strict=False))
             try:
-                first, second, scenario = ({str(n): name for n, name in enumerate(names)}[cells[key]] for key, names in lists.items())
+                first, second, scenario = (
+                    {str(n): name for n, name in enumerate(names)}[cells[key]] for key, names in lists.items()
+                )
                 score = _MICRORTS_WINNERS[cells["winner"]]
             except KeyError:
-                raise InputError(f"{source}, line {number}: not a whole match between the agents listed above.") from None
+                raise InputError(
+                    f"{source}, line {number}: not a whole match between the agents listed above."
+                ) from None
             ended = "forfeit" if {cells.get("crashed"), cells.get("timedout")} & {"0", "1"} else ""
             yield number, {"agent0": first, "agent1": second, "score": score, "scenario": scenario, "ended": ended}
 
@@ -121,4 +127,12 @@ def _psyleague(source: str, lines: Sequence[str]) -> Iterator[Row]:
                 f"{source}, line {number}: {quoted(line)} is not a whole line of psyleague's, with players and ranks. "
                 "Save other JSON as CSV or Parquet."
             ) from None
-        yield number, {"agent0": first, "agent1": second, "score": str(answer.score), "ended": "forfeit" if answer.reason else ""}
+        yield (
+            number,
+            {
+                "agent0": first,
+                "agent1": second,
+                "score": str(answer.score),
+                "ended": "forfeit" if answer.reason else "",
+            },
+        )

@@ -98,7 +98,11 @@ class Climb:
     def series(self) -> dict[Series, int]:
         """Those between active agents, each with its number of pairs."""
         counted = self._pairs * np.outer(self._mask(self._active), self._mask(self._active))
-        return {fixture.series: counted[a, b] for a, b in np.argwhere(np.triu(counted)) for fixture in self._fixtures(a, b)}
+        return {
+            fixture.series: int(counted[a, b])
+            for a, b in np.argwhere(np.triu(counted))
+            for fixture in self._fixtures(a, b)
+        }
 
     @property
     def _active(self) -> list[str]:
@@ -113,12 +117,16 @@ class Climb:
             return self._placed(last.newcomers)
         newcomers = [label for label in active if not last or label not in last.ratings]
         versions = [(self._numbers[new], self._numbers[old]) for new, old in self._previous_versions(newcomers).items()]
-        goal = Goal(self._mask(active), self._mask(newcomers), len(ladder.scenarios), ladder.within, ladder.seed, versions)
+        goal = Goal(
+            self._mask(active), self._mask(newcomers), len(ladder.scenarios), ladder.within, ladder.seed, versions
+        )
         place(goal, before, self._play_round)
         placed = self._placed(newcomers)
         ratings = {row.agent: (row.elo, row.elo_low, row.elo_high) for row in placed.leaderboard}
         now = datetime.now().astimezone()
-        state.steps.append(Step(time=now, newcomers=newcomers, scenarios=goal.scenarios, within=goal.within, ratings=ratings))
+        state.steps.append(
+            Step(time=now, newcomers=newcomers, scenarios=goal.scenarios, within=goal.within, ratings=ratings)
+        )
         met = np.argwhere(np.triu(self._pairs)).tolist()
         state.pairs = [(self._labels[a], self._labels[b], int(self._pairs[a, b])) for a, b in met]
         return placed
@@ -173,7 +181,9 @@ class Climb:
         board = rank(self._labels, zip(scenarios, tallies, strict=True), Known(), ratings=ratings)
         beats, elo = significant_wins(total, is_active.sum() - 1), ratings.elo
         upsets = {
-            self._labels[new]: [self._labels[old] for old in np.flatnonzero(beats[:, new] & is_active & (elo < elo[new]))]
+            self._labels[new]: [
+                self._labels[old] for old in np.flatnonzero(beats[:, new] & is_active & (elo < elo[new]))
+            ]
             for new in map(self._numbers.__getitem__, newcomers)
         }
         withdrawn = {label: why for label, why in self._state.withdrawn.items() if label in self._entrants}
@@ -237,7 +247,10 @@ class _Rows:
         margin, ticks = rows["margin"] if has_margins else None, rows["ticks"]
         ticks = ticks if has_margins or ticks.any() else None
         matches = Matches(agent0, agent1, rows["score"], pair, margin, ticks, rows["ended"] == FORFEIT)
-        return [tally_rows(matches, counted[rows["scenario"][counted] == one], len(pairs)) for one in self._scenarios.values()]
+        return [
+            tally_rows(matches, counted[rows["scenario"][counted] == one], len(pairs))
+            for one in self._scenarios.values()
+        ]
 
     def _read(self, part: Part) -> dict[str, Any]:
         span_of_row, pair, side = lay_out(part.spans)

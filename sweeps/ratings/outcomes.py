@@ -25,7 +25,9 @@ _RESULTS = dict.fromkeys(("draw", "tie", "tie (bothbad)", "1/2-1/2", "½-½"), 0
 
 def read_matches(table: TextTable, agents: Labels, pairs: Labels) -> Matches:
     """A row that has no result yet gets the score NaN. A row of counts becomes three: its losses, draws and wins."""
-    if not (table.has("winner") or table.has("score") or table.has("wins", "losses") or table.has("points0", "points1")):
+    if not (
+        table.has("winner") or table.has("score") or table.has("wins", "losses") or table.has("points0", "points1")
+    ):
         raise table.lacking("the result")
     agent0, agent1 = (table.column(name, agents.number, np.int32) for name in ("agent0", "agent1"))
     if table.has("wins", "losses") and not (table.has("score") and _scores_are_the_matches(table)):
@@ -78,7 +80,9 @@ def _winners(table: TextTable, agents: Labels, agent0: Any, agent1: Any) -> Floa
     if (score < 0).any():
         row = int(np.argmax(score < 0))
         written = quoted(table.table["winner"][row].as_py())
-        raise table.error(row, f"winner: expected one of the two agents, its column's name, draw or tie, not {written}.")
+        raise table.error(
+            row, f"winner: expected one of the two agents, its column's name, draw or tie, not {written}."
+        )
     return score
 
 

@@ -95,18 +95,27 @@ def _joined(pieces: Sequence[Matches]) -> Matches:
     for name in vars(pieces[0]):
         own = [getattr(piece, name) for piece in pieces]
         if (usual := {"games": 1.0, "forfeit": False}.get(name)) is not None and any(one is not None for one in own):
-            own = [np.full(len(piece.score), usual) if one is None else one for piece, one in zip(pieces, own, strict=True)]
+            own = [
+                np.full(len(piece.score), usual) if one is None else one for piece, one in zip(pieces, own, strict=True)
+            ]
         columns[name] = None if any(one is None for one in own) else np.concatenate(own)
     return Matches(**columns)
 
 
 def _per_match(
-    tables: Sequence[TextTable], pieces: Sequence[Matches], name: str, parse: Callable[[str], Any], kind: type, missing: str
+    tables: Sequence[TextTable],
+    pieces: Sequence[Matches],
+    name: str,
+    parse: Callable[[str], Any],
+    kind: type,
+    missing: str,
 ) -> Any:
     """An optional column of all the tables, with an entry for each of their matches."""
     columns = (table.column(name, parse, kind) if table.has(name) else kind(parse(missing)) for table in tables)
     sizes = (len(piece.score) for piece in pieces)
-    return np.concatenate([np.tile(own, size // max(np.size(own), 1)) for own, size in zip(columns, sizes, strict=True)])
+    return np.concatenate(
+        [np.tile(own, size // max(np.size(own), 1)) for own, size in zip(columns, sizes, strict=True)]
+    )
 
 
 def _played(matches: Matches, is_unplayed: Any) -> tuple[Any, list[str]]:

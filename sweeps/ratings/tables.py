@@ -109,7 +109,12 @@ def _lacking(source: str, what: str, header: Sequence[str]) -> InputError:
 
 
 def _by_role(table: pa.Table, roles: Mapping[str, str]) -> pa.Table:
-    kept = [(index, role) for index, name in enumerate(table.column_names) for role in roles if roles[role] == plain_name(name)]
+    kept = [
+        (index, role)
+        for index, name in enumerate(table.column_names)
+        for role in roles
+        if roles[role] == plain_name(name)
+    ]
     return table.select([index for index, _ in kept]).rename_columns([role for _, role in kept])
 
 

@@ -1,17 +1,17 @@
 """How fair scenarios are, as tables, curves and heat maps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from ..stats.intervals import Estimate
+from . import terms
 from .blocks import Block, Cell, Plot, Table
 from .cells import estimate_cell, number, score_cell
-from .page import COLOURS
+from .fairness import Balance, Curve
+from .figures import COLOURS, as_label, panels, wrapped
 from .standings import means_tables
 
 if TYPE_CHECKING:
@@ -19,33 +19,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _EVEN = {"score": 0.5, "margin": 0.0}
-_MOST_LABELLED_CELLS = 144
+_MOST_LABELLED_ACROSS = 12
 
 
-@dataclass(frozen=True)
-class Curve:
-    """Scenarios that differ in one number, or in two."""
-
-    keys: tuple[str, ...]
-    values: dict[str, tuple[float, ...]]  # by the label of each scenario
-
-
-class Balance(BaseModel):
-    """Side 0's results in self-play, and their change from the first scenario on the same seeds."""
-
-    scenario: str
-    agent: str
-    score: Estimate
-    margin: Estimate | None  # None if the game gives none
-    score_change: Estimate | None
-    margin_change: Estimate | None
-    statistics: dict[str, Estimate] = {}  # `ticks` and the game's own, by the log's columns
-
-    def measure(self, name: str) -> Estimate | None:
-        return {"score": self.score, "margin": self.margin}.get(name) or self.statistics.get(name)
-
-
-def balance_table(rows: Sequence[Balance], stats: Sequence[str]) -> Table:
+def balance_table(rows: Sequence[Balance], stats: Sequence[str], margin: str) -> Table:
     columns = {
         "score": [score_cell(row.score, shaded=True) for row in rows],
         "margin": [_cell(row.margin, "+z.2f") for row in rows],
@@ -54,33 +31,51 @@ def balance_table(rows: Sequence[Balance], stats: Sequence[str]) -> Table:
     } | {name: [_cell(row.statistics.get(name), "z.2f") for row in rows] for name in stats if name not in _EVEN}
     shown = {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
     lines = [[row.scenario, row.agent, *cells] for row, *cells in zip(rows, *shown.values(), strict=True)]
-    caption = "Intervals are 95%. Changes are from the first scenario, seed by seed."
-    return Table("Side 0 in self-play", ["scenario", "agent", *shown], lines, caption, text_columns=2)
+    caption = (
+        "Each agent plays against itself, so a fair scenario gives side 0 a score of 50%. "
+        "Changes are from the first scenario, on the same starts."
+    )
+    meanings = (
+        terms.SCORE | (terms.margin(margin) if "margin" in shown else {}) | terms.statistics(stats) | terms.INTERVAL
+    )
+    return Table("Side 0 in self-play", ["scenario", "agent", *shown], lines, caption, 2, meanings)
 
 
 def _cell(estimate: Estimate | None, form: str) -> Cell:
     return estimate_cell(estimate, form) if estimate else Cell()
 
 
-def balance_details(rows: Sequence[Balance], curves: Sequence[Curve], stats: Sequence[str]) -> list[Block]:
+def balance_plots(rows: Sequence[Balance], curves: Sequence[Curve], stats: Sequence[str]) -> list[Block]:
     measures = [name for name in dict.fromkeys([*_EVEN, *stats]) if any(row.measure(name) for row in rows)]
     plots: list[Block] = []
     for curve in curves:
         own = [row for row in rows if row.scenario in curve.values]
-        title = f"Side 0 by {' and '.join(curve.keys)}"
+        title = f"Side 0 in {curve.name}, by {' and '.join(curve.keys)}"
         if len(curve.keys) == 1:
-            plots.append(_plot(title, partial(_draw_curves, curve, own), measures, 3.4))
+            plots.append(
+                _plot(
+                    title,
+                    partial(_draw_curves, curve, own),
+                    measures,
+                    3.2,
+                    "The dashed line is an even fight, and a band is the 95% interval.",
+                )
+            )
             continue
         for agent in dict.fromkeys(row.agent for row in own):
             draw = partial(_draw_heat_map, curve, [row for row in own if row.agent == agent])
-            caption = "The black line is the fair one: along it, side 0 scores 50%. It is missing if no fight is even."
+            caption = "Blue favours side 0, and orange side 1. Along the line, if there is one, the fight is even."
             plots.append(_plot(f"{title}, with {agent}", draw, measures, 4, caption))
     if stats and not curves:
-        plots.append(_plot("By scenario", partial(_draw_points, rows), measures, 1 + 0.25 * len(rows)))
+        plots.append(_plot("By scenario", partial(_draw_points, rows), measures, 1 + 0.45 * len(rows)))
+    return plots
+
+
+def statistics_tables(rows: Sequence[Balance]) -> list[Block]:
     means = {
         f"{row.agent} on {row.scenario}": {name: one.value for name, one in row.statistics.items()} for row in rows
     }
-    return [*plots, *means_tables(means, "")]
+    return means_tables(means, "")
 
 
 def _plot(title: str, draw: Any, measures: Sequence[str], height: float, caption: str = "") -> Plot:
@@ -88,8 +83,8 @@ def _plot(title: str, draw: Any, measures: Sequence[str], height: float, caption
     lines, across = (len(measures) + 1) // 2, min(len(measures), 2)
 
     def draw_panels(figure: Figure) -> None:
-        for place, measure in enumerate(measures, 1):
-            draw(measure, figure.add_subplot(lines, across, place))
+        for measure, axes in zip(measures, panels(figure, len(measures), across), strict=True):
+            draw(measure, axes)
 
     return Plot(title, draw_panels, caption, (5 * across + (across == 1), height * lines))
 
@@ -99,16 +94,14 @@ def _numbers(estimate: Estimate | None) -> list[float | None]:
 
 
 def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: Axes) -> None:
-    agents, lines = [*dict.fromkeys(row.agent for row in rows)], []
-    for agent in agents:
+    for agent in dict.fromkeys(row.agent for row in rows):
         points = [(*curve.values[row.scenario], *_numbers(row.measure(measure))) for row in rows if row.agent == agent]
         x, value, low, high = np.array(sorted(points, key=lambda point: point[0] or 0), float).T
-        lines += axes.plot(x, value, ".-")
+        axes.plot(x, value, ".-", label=as_label(agent))
         axes.fill_between(x, low, high, alpha=0.2)
     if measure in _EVEN:
         axes.axhline(_EVEN[measure], color="grey", linewidth=0.7, linestyle="--")
     if measure == "score":
-        axes.figure.legend(lines, agents, loc="outside upper right", ncols=min(len(agents), 4))
         axes.yaxis.set_major_formatter("{x:.0%}")
     axes.set(xlabel=curve.keys[0], ylabel=measure)
 
@@ -116,7 +109,7 @@ def _draw_curves(curve: Curve, rows: Sequence[Balance], measure: str, axes: Axes
 def _draw_points(rows: Sequence[Balance], measure: str, axes: Axes) -> None:
     value, low, high = np.array([_numbers(row.measure(measure)) for row in rows], float).T
     axes.errorbar(value, range(len(rows)), xerr=np.nan_to_num([value - low, high - value]), fmt=".")
-    axes.set_yticks(range(len(rows)), [f"{row.agent} on {row.scenario}" for row in rows])
+    axes.set_yticks(range(len(rows)), [wrapped(f"{row.agent} on {row.scenario}", 2) for row in rows])
     axes.set(xlabel=measure, ylim=(len(rows) - 0.5, -0.5))
 
 
@@ -137,14 +130,14 @@ def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: Ax
     )
     scale = CenteredNorm(_EVEN[measure], 0.5 if measure == "score" else None) if measure in _EVEN else None
     mesh = axes.pcolormesh(xs, ys, values, shading="nearest", cmap=colours, norm=scale, alpha=0.85)
-    axes.figure.colorbar(mesh, ax=axes, label=measure, format="{x:.0%}" if measure == "score" else None)
+    axes.figure.colorbar(mesh, ax=axes, location="top", label=measure, format="{x:.0%}" if measure == "score" else None)
     if min(len(xs), len(ys)) > 1 and np.nanmin(scores) < 0.5 < np.nanmax(scores):
         axes.contour(xs, ys, scores, [0.5], colors="black")
-    if values.size <= _MOST_LABELLED_CELLS:
+    if max(values.shape) <= _MOST_LABELLED_ACROSS:
         halo = [withStroke(linewidth=2, foreground="white")]  # or the fair line would hide a minus sign
         for line, column in np.argwhere(np.isfinite(values)):
             value = values[line, column]
             text = f"{100 * value:.0f}" if measure == "score" else number(float(f"{value:.2g}"))
-            axes.text(xs[column], ys[line], text, ha="center", va="center", fontsize=6.5, path_effects=halo)
+            axes.text(xs[column], ys[line], text, ha="center", va="center", fontsize=7.5, path_effects=halo)
         axes.set(xticks=xs, yticks=ys)
     axes.set(xlabel=curve.keys[0], ylabel=curve.keys[1])

@@ -12,7 +12,7 @@ from ..search.objective import Objective, value_name
 from ..search.space import Space, present_value
 from .blocks import Cell, Plot, Table
 from .cells import estimate_cell
-from .page import COLOURS
+from .figures import COLOURS, panels, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _PANELS_ACROSS = 4
 def effects_table(objective: Objective, chosen: Mapping[str, Any], effects: Mapping[str, Effect]) -> Table:
     form = "+z.1%" if objective.is_share else "+z.2f"
     rows: list[list[Cell | str]] = [
-        [name, _shown(present_value(objective, name)), _shown(chosen[name])] for name in effects or chosen
+        [name, shown(present_value(objective, name)), shown(chosen[name])] for name in effects or chosen
     ]
     if not effects:
         return Table(
@@ -32,25 +32,26 @@ def effects_table(objective: Objective, chosen: Mapping[str, Any], effects: Mapp
         )
     for row, effect in zip(rows, effects.values(), strict=True):
         row += [_alike(effect), estimate_cell(effect.effect, form)]
-    caption = (
-        f"The effect is the {value_name(objective.measure)} at a parameter's best value less that at its worst, "
-        "with the others as chosen. It comes from a model of the search's matches."
-    )
-    return Table("Parameters", ["", "default", "chosen", "no loss seen", "effect"], rows, caption, text_columns=4)
+    meanings = {
+        "no loss seen": "The values that did about as well as the chosen one.",
+        "effect": f"How much the parameter matters: the {value_name(objective.measure)} at its best value less that at "
+        "its worst, with the others as chosen. It comes from a model of the search's matches.",
+    }
+    return Table("Parameters", ["", "default", "chosen", "no loss seen", "effect"], rows, "", 4, meanings)
 
 
 def _alike(effect: Effect) -> str:
     if len(effect.values) == 1:
         return "no other was tried"
     if not effect.is_range:
-        return "any" if effect.alike == effect.values else ", ".join(map(_shown, effect.alike))
+        return "any" if effect.alike == effect.values else ", ".join(map(shown, effect.alike))
     low, high = effect.alike
     return (
-        "any" if (low, high) == (effect.values[0], effect.values[-1]) else " to ".join(map(_shown, sorted({low, high})))
+        "any" if (low, high) == (effect.values[0], effect.values[-1]) else " to ".join(map(shown, sorted({low, high})))
     )
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
@@ -64,7 +65,7 @@ def effects_plot(objective: Objective, space: Space, chosen: Mapping[str, Any], 
 def _draw_effects(
     objective: Objective, space: Space, chosen: Mapping[str, Any], effects: Mapping[str, Effect], figure: Figure
 ) -> None:
-    for name, axes in panels(figure, space, [*effects], value_name(objective.measure)).items():
+    for name, axes in parameter_panels(figure, space, [*effects], value_name(objective.measure)).items():
         effect, place = effects[name], space.distributions[name].to_internal_repr
         places, (mean, low, high) = [*map(place, effect.values)], effect.curve
         if effect.is_range:
@@ -86,11 +87,9 @@ def panels_size(space: Space) -> tuple[float, float]:
     return min(2 + 3 * count, 10), 0.3 + 2.3 * math.ceil(count / _PANELS_ACROSS)
 
 
-def panels(figure: Figure, space: Space, names: Sequence[str], measure: str) -> dict[str, Axes]:
+def parameter_panels(figure: Figure, space: Space, names: Sequence[str], measure: str) -> dict[str, Axes]:
     """Axes for each parameter. A choice lies at its index."""
-    across = min(len(names), _PANELS_ACROSS)
-    grid = figure.subplots(math.ceil(len(names) / across), across, sharey=True, squeeze=False)
-    by_name = dict(zip(names, grid.flat, strict=False))
+    by_name = dict(zip(names, panels(figure, len(names), _PANELS_ACROSS, on_phone=2, sharey=True), strict=True))
     for name, axes in by_name.items():
         distribution = space.distributions[name]
         if isinstance(distribution, CategoricalDistribution):
@@ -100,9 +99,7 @@ def panels(figure: Figure, space: Space, names: Sequence[str], measure: str) -> 
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
-        axes.set(xlabel=name)
-    for axes in grid.flat[len(names) :]:
-        axes.remove()
-    for axes in grid[:, 0]:
-        axes.set(ylabel=measure)
+        axes.set(xlabel=wrapped(name, 1.6))
+        if (place := axes.get_subplotspec()) and place.is_first_col():
+            axes.set(ylabel=measure)
     return by_name

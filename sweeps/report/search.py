@@ -1,14 +1,14 @@
 """A sweep as tables and plots."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import TrialState
 
-from ...sim.notation import format_call
 from ..search.holdout import Finalist, Holdout
 from ..search.objective import Aim, Objective, value_name
 from ..search.space import Space
@@ -16,37 +16,74 @@ from ..search.trials import Trial, worth
 from ..stats.intervals import Estimate, mean_of, score_of
 from ..stats.tally import Floats
 from ..store.match_log import MatchLog
-from .blocks import Block, Cell, Note, Plot, Table, Text
-from .cells import estimate_cell, number, score_cell
-from .effects import panels, panels_size
-from .page import COLOURS
+from . import terms
+from .blocks import Answer, Block, Cell, Note, Plot, Table, Text
+from .cells import estimate_cell, listed, number, score_cell
+from .effects import panels_size, parameter_panels, shown
+from .figures import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _FAIR_SCORE = 0.53  # a side that is shown to score more has an advantage
+_FAIRNESS = "100% if both sides score equally when the agent plays itself, and 0% if one side always wins."
 _FEW_SEEDS = "The first trials play one seed each and later ones more, so a single value says little."
-_MARKS = {TrialState.PRUNED: ("pruned", "#b9bfca"), TrialState.COMPLETE: ("complete", COLOURS[0])}
+_MARKS = {TrialState.PRUNED: ("stopped early", "#b9bfca"), TrialState.COMPLETE: ("played to the end", COLOURS[0])}
+_MOST_LIVE = 10
+_MOST_TOLD = 6  # parameters in the answer
 
 
 def _cell(objective: Objective, value: Estimate) -> Cell:
     return score_cell(value) if objective.is_share else estimate_cell(value, "+z.2f")
 
 
-def holdout_summary(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range, best: str) -> list[Block]:
+def sweep_answer(objective: Objective, holdout: Holdout, chosen: Mapping[str, Any]) -> Answer:
+    """`chosen` has the parameters that matter most first."""
+    values = listed([f"{name}={shown(value)}" for name, value in chosen.items()], _MOST_TOLD)
+    result = f"{value_name(objective.measure)} is {_cell(objective, holdout.chosen_value)}"
+    if not holdout.gain or not holdout.default_value:
+        return Answer(f"Use {values}. On matches that the search never saw, the {result}.")
+    if holdout.chosen.identity == holdout.default.identity:
+        return Answer(f"Keep the defaults, since the search found nothing better. With them, the {result}.")
+    low, high = (holdout.gain.value if end is None else end for end in (holdout.gain.low, holdout.gain.high))
+    against = f"the {result}, against {_cell(objective, holdout.default_value).text} with the defaults"
+    if low > 0:
+        return Answer(f"Use {values}. On matches that the search never saw, {against}.")
+    finding = "did worse" if high < 0 else "did not prove better"
+    return Answer(f"Keep the defaults. The search chose {values}, but on new matches that {finding}: {against}.")
+
+
+def _meaning(objective: Objective, margin: str) -> dict[str, str]:
+    aim = Aim.read(objective.measure)
+    if objective.measure == "fairness":
+        return {"fairness": _FAIRNESS}
+    if aim.target is not None:
+        return {"closeness": f"Minus the distance of the mean {aim.statistic} from {aim.target:g}, so 0 is best."}
+    if aim.statistic == "margin":
+        return (
+            {"margin": f"What the player achieves: {margin}."}
+            if objective.is_solo and not objective.opponents
+            else terms.margin(margin)
+        )
+    return terms.SCORE if objective.is_share else terms.statistics([aim.statistic])
+
+
+def holdout_summary(
+    objective: Objective, holdout: Holdout, log: MatchLog, pairs: range, best: str, margin: str
+) -> list[Block]:
     measure, gain = value_name(objective.measure), holdout.gain
     form = "+z.1%" if objective.is_share else "+z.2f"
     rows: list[list[Cell | str]] = [["best", _cell(objective, holdout.chosen_value)]]
     if gain and holdout.default_value:
         rows += [["default", _cell(objective, holdout.default_value)], ["gain", estimate_cell(gain, form)]]
-    aim, title = Aim.read(objective.measure), f"Holdout: {len(pairs):,} new seeds for each scenario"
     caption = (
-        ""
-        if aim.target is None
-        else f"Closeness is minus the distance of the mean {aim.statistic} from {aim.target:g}."
+        f"The chosen values and the defaults, on {len(pairs):,} starts for each scenario that the search never saw. "
+        "So luck in the search does not flatter these figures."
     )
-    blocks: list[Block] = [Table(title, ["", measure], rows, caption)]
+    blocks: list[Block] = [
+        Table("Holdout", ["", measure], rows, caption, terms=_meaning(objective, margin) | terms.INTERVAL)
+    ]
     if holdout.repeated:
         blocks.append(Note("Every seed gave the same matches, so this rests on one seed for each scenario."))
     if gain and holdout.default_forfeits:
@@ -116,13 +153,7 @@ def finalists_table(objective: Objective, finalists: Sequence[Finalist]) -> Tabl
     rows: list[list[Cell | str]] = [
         [
             str(finalist.trial.number),
-            format_call(
-                "",
-                {
-                    key: round(value, 4) if isinstance(value, float) else value
-                    for key, value in finalist.trial.params.items()
-                },
-            ).strip("()"),
+            _values(finalist.trial),
             _cell(objective, Estimate(worth(finalist.trial), None, None)),
             _cell(objective, finalist.value),
         ]
@@ -132,8 +163,26 @@ def finalists_table(objective: Objective, finalists: Sequence[Finalist]) -> Tabl
     return Table("Finalists", ["trial", "parameters", "in the search", "on new seeds"], rows, caption, text_columns=2)
 
 
+def _values(trial: Trial) -> str:
+    return ", ".join(f"{name}={shown(value)}" for name, value in trial.params.items())
+
+
+def trials_so_far(objective: Objective, trials: Sequence[Trial]) -> tuple[list[str], list[Block]]:
+    """Lines for the terminal, and blocks for the page. Of the trials with the most matches, the best come first."""
+    complete = (trial for trial in trials if trial.state == TrialState.COMPLETE)
+    best = heapq.nlargest(_MOST_LIVE, complete, key=lambda trial: (trial.pairs, worth(trial)))
+    rows: list[list[Cell | str]] = [
+        [str(trial.number), _values(trial), _cell(objective, Estimate(worth(trial), None, None))] for trial in best
+    ]
+    caption = "Luck flatters the best of many trials. The choice will be checked on new matches at the end."
+    table = Table("The best trials so far", ["trial", "parameters", value_name(objective.measure)], rows, caption, 2)
+    return [f"trial {number}: {value} with {values}" for number, values, value in rows[:1]], [table]
+
+
 def search_plots(measure: str, space: Space, trials: Sequence[Trial], has_shared_seeds: bool) -> list[Block]:
-    caption = "A pruned trial's value rests on fewer seeds." if has_shared_seeds else _FEW_SEEDS
+    caption = "A trial is one set of values. " + (
+        "One that did badly was stopped early, so it rests on fewer matches." if has_shared_seeds else _FEW_SEEDS
+    )
     return [
         Plot("History", partial(_draw_history, measure, trials, has_shared_seeds), caption, (9, 3.2)),
         Plot("Trials by parameter", partial(_draw_slices, measure, space, trials), size=panels_size(space)),
@@ -154,13 +203,12 @@ def _draw_history(measure: str, trials: Sequence[Trial], has_shared_seeds: bool,
     if has_shared_seeds:
         best = np.maximum.accumulate([*map(worth, trials)])
         axes.step(numbers, best, where="post", color=COLOURS[1], label="best so far")
-    axes.set(xlabel="trial", ylabel=f"{measure} on the search's seeds")
+    axes.set(xlabel="trial", ylabel=f"{measure} in the search")
     axes.locator_params(axis="x", integer=True)
-    figure.legend(loc="outside upper right", ncols=3)
 
 
 def _draw_slices(measure: str, space: Space, trials: Sequence[Trial], figure: Figure) -> None:
-    for name, axes in panels(figure, space, [*space.distributions], measure).items():
+    for name, axes in parameter_panels(figure, space, [*space.distributions], measure).items():
         distribution = space.distributions[name]
         places = np.array([distribution.to_internal_repr(trial.params[name]) for trial in trials], float)
         if isinstance(distribution, CategoricalDistribution):

@@ -34,18 +34,24 @@ def who_is_best(board: Leaderboard) -> Answer:
     rows = board.leaderboard
     if (groups := rows[-1].group) > 1:
         leaders = [row.agent for row, rank in zip(rows, rank_in_group(board), strict=True) if rank == 1]
-        return Answer(f"No agent can be called the best, as {groups} groups never met. Their leaders are {listed(leaders)}.")
+        return Answer(
+            f"No agent can be called the best, as {groups} groups never met. Their leaders are {listed(leaders)}."
+        )
     first, second = rows[:2]
     met = pairing_between(board, first.agent, second.agent)
     against = f" It scores {score_cell(score_of_row(met))} against it." if met else ""
     if any(first.agent in cycle for cycle in board.cycles):
-        return Answer(f"{first.agent} has the highest rating, but no agent beats all the others: wins go round in a circle.")
+        return Answer(
+            f"{first.agent} has the highest rating, but no agent beats all the others: wins go round in a circle."
+        )
     if met and met.score_high < 0.5:
         return Answer(f"{first.agent} has the highest rating, but loses to the runner-up, {second.agent}.{against}")
     if first.elo_low > second.elo_high or (met and met.score_low > 0.5):
         lead = f"{first.elo - second.elo:.0f} Elo ahead of {second.agent}"
         return Answer(f"{first.agent} is the best of the {len(rows)} agents, {lead}.{against}")
-    return Answer(f"{first.agent} leads the {len(rows)} agents, but is not clearly better than {second.agent}.{against}")
+    return Answer(
+        f"{first.agent} leads the {len(rows)} agents, but is not clearly better than {second.agent}.{against}"
+    )
 
 
 def rank_in_group(board: Leaderboard) -> list[int]:
@@ -73,7 +79,9 @@ def leaderboard_table(board: Leaderboard, caption: str = "", margin: str = "", w
     lowest, span = (low := min(row.elo_low for row in rows)), max(row.elo_high for row in rows) - low
     several_groups = rows[-1].group > 1
     columns: dict[str, Sequence[Cell | str]] = {
-        "#": [f"group {row.group}: {rank}" if several_groups else str(rank) for row, rank in zip(rows, ranks, strict=True)],
+        "#": [
+            f"group {row.group}: {rank}" if several_groups else str(rank) for row, rank in zip(rows, ranks, strict=True)
+        ],
         "agent": [row.agent for row in rows],
         "Elo": [estimate_cell(Estimate(row.elo, row.elo_low, row.elo_high), "+z.0f") for row in rows],
         "": [

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,9 @@ _UPSET_SCORE, _UPSET_ODDS, _MOST_UPSET_MATCHES = 1 / 3, 100, 512
 _SURE_DEVIATIONS = 3.3  # for stopping early. Haybittle and Peto's bound, which leaves a final 95% interval valid
 _MOST_EFFORT = 10  # for one agent, as a multiple of the matches that equal opponents would take
 _PICKS = 24  # into which those matches are cut
-_AIM = 0.93  # of the wanted width, so that placing a newcomer seldom pushes another agent's interval over it
+_AIM = 0.985  # of the wanted width, which saves a last round that would play next to nothing
+_SHARED_WEIGHT = 2
+_VAGUE_ELO = 10_000
 
 
 @dataclass(frozen=True)
@@ -126,10 +129,10 @@ class _Round:
         goal, games, per_pair = self.goal, self.total.games, 2 * self.goal.scenarios
         same_tier = self.tier[:, None] == self.tier
         shares = same_tier / same_tier.sum(axis=1, keepdims=True)
-        variance = self.ratings.relative_to(shares).error ** 2
-        played = games.sum(axis=1)
-        is_open = (variance > (goal.within / Z) ** 2) & (played < _MOST_EFFORT * goal.even_matches)
-        is_open &= self.can_tell_more.any(axis=1)
+        measured = self.ratings.relative_to(shares)
+        excess = (measured.error**2 + self._headroom(measured)) / (goal.within / Z) ** 2
+        played, more = games.sum(axis=1), np.zeros_like(self.pairs)
+        is_open = (excess > 1) & (played < _MOST_EFFORT * goal.even_matches) & self.can_tell_more.any(axis=1)
         if (is_open & goal.is_new).any():
             is_open &= goal.is_new
 
@@ -137,30 +140,46 @@ class _Round:
         per_match = self.chance * self.chance.T / ELO_PER_LOGIT**2  # Fisher's information
         per_pick = size * per_pair * per_match
         random = np.random.default_rng([goal.seed, int(self.pairs.sum())])
-        more, scale = np.zeros_like(self.pairs), None
-        if is_open.any():  # the model's variance is scaled to the measured one, which shared seeds make differ
-            modelled = self._spread(games * per_match, shares)[1]
-            scale = variance / np.maximum(np.einsum("ij,ij->i", modelled, np.eye(len(shares)) - shares), 1e-9)
-        while scale is not None:
-            covariance, spread = self._spread((games + (planned + more) * per_pair) * per_match, shares)
-            is_open &= scale * np.einsum("ij,ij->i", spread, np.eye(len(shares)) - shares) > (_AIM * goal.within / Z) ** 2
+        now = _Forecast.of(games * per_match, shares)
+        while is_open.any():
+            then = _Forecast.of((games + (planned + more) * per_pair) * per_match, shares)
+            is_open &= excess * then.variance > _AIM**2 * now.variance
             is_open &= more.sum(axis=1) * per_pair < played  # the ratings are too rough to plan further ahead
-            if not is_open.any():
-                break
-            gains = _of_differences(spread[is_open].T @ spread[is_open]) * per_pick
-            gains *= random.uniform(1, 1.01, gains.shape) / (1 + per_pick * _of_differences(covariance))
+            gains = _of_differences(then.spread[is_open].T @ then.spread[is_open]) * per_pick
+            gains *= random.uniform(1, 1.01, gains.shape) / (1 + per_pick * _of_differences(then.covariance))
             for agent in np.flatnonzero(is_open):
-                opponent = np.where(self.can_tell_more[agent], gains[agent], -1).argmax()
+                opponent = np.where(self.can_tell_more[agent], gains[agent], -np.inf).argmax()
                 more[[agent, opponent], [opponent, agent]] += size
-                gains[opponent, agent] = -0.5  # the opponent takes its next best
+                gains[opponent, agent] = -1  # the opponent takes its next best
         return more
 
-    @staticmethod
-    def _spread(information: Floats, shares: Floats) -> tuple[Floats, Floats]:
-        """The ratings' covariance, and that of each agent's distance from its tier's mean with each rating."""
-        vague = np.eye(len(shares)) / 10_000**2
-        covariance = np.linalg.inv(laplacian(information) + vague)
-        return covariance, covariance - shares @ covariance
+    def _headroom(self, measured: Ratings) -> Floats:
+        """What a new ladder adds to the variance of its stronger agents, so that it plays more for them.
+
+        In a wide field, neighbours share much of their error. Each newcomer would inherit that part, and could make
+        up for it only with many matches of its own.
+        """
+        headroom = np.zeros(len(self.tier))
+        if np.array_equal(self.goal.is_new, self.goal.is_active):
+            order = np.argsort(np.where(self.goal.is_active, -self.ratings.elo, np.inf), kind="stable")
+            upper, lower = order[:-1], order[1:]
+            headroom[upper] = _SHARED_WEIGHT * measured.covariance[upper, lower].clip(0) * (measured.elo[upper] > 0)
+        return headroom
+
+
+class _Forecast(NamedTuple):
+    """What the model expects of the ratings' errors."""
+
+    covariance: Floats
+    spread: Floats  # the covariance of each agent's distance from its tier's mean with each rating
+    variance: Floats  # of that distance
+
+    @classmethod
+    def of(cls, information: Floats, shares: Floats) -> Self:
+        covariance = np.linalg.inv(laplacian(information) + np.eye(len(shares)) / _VAGUE_ELO**2)
+        shift = np.eye(len(shares)) - shares
+        spread = shift @ covariance
+        return cls(covariance, spread, np.einsum("ij,ij->i", spread, shift))
 
 
 def _of_differences(covariance: Floats) -> Floats:

@@ -82,6 +82,10 @@ class MatchLog:
         is_detailed = bool(ticks.any() or np.isfinite(margin).any())
         return len(pairs) > 1 and is_detailed and not varies and not self.forfeited(series, pairs).any()
 
+    def scores(self, series: Series, pairs: range) -> NDArray[np.float64]:
+        """The first agent's in each match, shaped [pair, side]."""
+        return from_first("score", self._column(series, "score", pairs))
+
     def for_first(self, series: Series, column: str, pairs: range) -> NDArray[np.float64]:
         """The first agent's mean `score`, `margin` or `ticks` in each of these pairs; NaN if not stored."""
         return np.asarray(from_first(column, self._column(series, column, pairs)).mean(axis=1))

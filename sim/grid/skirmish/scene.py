@@ -15,3 +15,11 @@ class SkirmishScene(GridScene):
         for unit in members(self.recording.states[frame].ready[side]):
             if orders["verb"][unit] == ATTACK:
                 yield unit, int(orders["target"][unit])
+
+    def ending(self, winner: int | None) -> str:
+        left = self.recording.final["alive0"], self.recording.final["alive1"]
+        if winner is not None:
+            return f"it destroyed all of the enemy's units, and had {left[winner]} left"
+        return (
+            "time ran out with units left on both sides" if any(left) else "the last units of both sides fell together"
+        )

@@ -10,8 +10,8 @@ from ...jobs.job import Job, JobResult
 from ...jobs.launch import JobType, launch, with_options
 from ...jobs.reader import SpecReader
 from ...play.fixture import Entrant, NamedScenario
-from ...report.blocks import Block, Note, Table, Text
-from ...report.cells import estimate_cell
+from ...report.blocks import Answer, Block, Table
+from ...report.cells import estimate_cell, listed
 from ...report.exports import to_csv
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
@@ -21,7 +21,7 @@ from ...store.changes import only_growing
 from ...store.files import to_yaml
 from .curves import Survey, average, gap_interval, scenario_of
 from .rebalance import Rebalancing, read_freed
-from .report import attempts_plot, curves_plot, curves_table
+from .report import attempts_plot, curves_plot, curves_table, strength_of, which_is_stronger
 from .specs import BalanceSpec
 
 
@@ -96,9 +96,13 @@ def run(job: Job, inputs: Balancing) -> BalanceResult:
     curves, summary = _measure(job, survey, rebalancing.races)
     rebalanced = _rebalance(job, given, rebalancing, survey, summary) if rebalancing.freed else None
     result = BalanceResult(**dict(curves), rebalanced=rebalanced, summary=summary)
-    subtitle = f"{given.runs} runs of {entrant.label} for each race and deadline, from seed {given.seed}."
+    subtitle = (
+        f"{strength_of(scenario_of(next(iter(rebalancing.races.values()))))} For each race and deadline, "
+        f"{entrant.label} searched {given.runs} times for a build order. Brackets hold 95% intervals. "
+        f"The seed is {given.seed}."
+    )
     metrics = {"gap": curves.gap, "gap_rebalanced": rebalanced.gap if rebalanced else None}
-    return job.publish(result, f"{subtitle} Intervals are 95%.", metrics=metrics)
+    return job.publish(result, subtitle, metrics=metrics)
 
 
 def _read_races(reader: SpecReader, given: BalanceSpec) -> list[NamedScenario]:
@@ -132,9 +136,9 @@ def _measure(job: Job, survey: Survey, races: Mapping[str, NamedScenario]) -> tu
     curves, gap = _curves(labels, survey.seconds, strengths)
     job.run.write("curves.csv", to_csv([point.model_dump() for point in curves.curves]))
     return curves, [
-        curves_table("Strength", labels, survey.seconds, strengths),
+        which_is_stronger(labels, survey.seconds, strengths, gap),
         curves_plot("Strength over time", labels, survey.seconds, strengths),
-        Text(f"Mean gap: {estimate_cell(gap, '.1%')}."),
+        curves_table("Strength", labels, survey.seconds, strengths),
     ]
 
 
@@ -160,15 +164,19 @@ def _rebalance(job: Job, given: BalanceSpec, problem: Rebalancing, survey: Surve
     job.run.write("best.yaml", to_yaml({"races": entries, **kept}))
 
     closed = gap.value <= given.tolerance
-    verdict = f"On new seeds the mean gap is {estimate_cell(gap, '.1%')}, after a summed change of {best.change:.0%}."
+    moves = [f"{race}'s {key} from {was} to {new}" for race, key, was, new in table if was != new]
+    change = listed(moves) if moves else "nothing"
+    verdict = f"Changing {change} leaves a gap of {estimate_cell(gap, '.1%')}, measured on new searches."
     summary += [
         Table("Smallest change" if closed else "Closest change", ["race", "value", "was", "is"], table, text_columns=2),
         curves_table("Strength after the change, on new seeds", labels, given.seconds, strengths),
         curves_plot("Strength over time, after the change", labels, given.seconds, strengths),
         attempts_plot([(each.change, each.gap) for each in attempts], (best.change, best.gap), given.tolerance),
-        Text(f"{verdict} That is within the tolerance of {given.tolerance:.1%}.")
-        if closed
-        else Note(f"{verdict} That misses the tolerance of {given.tolerance:.1%}: free more values, or add trials."),
+        Answer(
+            f"{verdict} That is within the tolerance of {given.tolerance:.1%}."
+            if closed
+            else f"{verdict} That misses the tolerance of {given.tolerance:.1%}: free more values, or add trials."
+        ),
     ]
     return Rebalanced(**dict(curves), changes=changes, change=best.change, closed=closed)
 

@@ -22,7 +22,7 @@ from ...store.files import to_yaml
 from ...store.layout import Span
 from ...store.parts import Rows, encode
 from .curves import scenario_of
-from .report import amount, convergence, order_summary, timeline
+from .report import amount, convergence, order_summary, strength_of, timeline
 from .specs import PlanSpec
 
 
@@ -126,9 +126,9 @@ def _publish(
     plots: list[Block] = [timeline(scenario, timing)] if timing.steps else []
     if found:
         low, high = sorted(map(abs, (min(strengths), max(strengths))))
-        summary.append(Text(f"Restarts: {len(found)}, reaching {amount(low)} to {amount(high)}."))
+        summary.append(Text(f"The search started {len(found)} times, and reached {amount(low)} to {amount(high)}."))
         measure = "seconds to the army" if scenario.army else "strength"
-        plots.append(convergence([restart["path"] for restart in found], int(np.argmax(strengths)), measure))
+        summary.append(convergence([restart["path"] for restart in found], int(np.argmax(strengths)), measure))
     kept = {
         key: value for key, value in job.run.record.spec.items() if key not in ("draft", "agent", "restarts", "seed")
     }
@@ -139,10 +139,11 @@ def _publish(
         steps=list(timing.steps),
         skipped=list(timing.skipped),
         restarts=strengths,
-        summary=[*plots, *summary],  # a long order would bury the plots
+        summary=[*plots, *summary],  # a long order would bury the timeline
     )
-    reached = "" if scenario.army else f", with a strength of {amount(timing.strength)}"
-    subtitle = f"{'The best build order found' if found else 'A given build order'} for {label}{reached}."
+    subtitle = f"{'The best build order found' if found else 'A given build order'} for {label}."
+    if not scenario.army:
+        subtitle += f" {strength_of(scenario)}"
     return job.publish(result, subtitle, metrics={"strength": timing.strength})
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from ....sim.economy.scenario import EconomyScenario
 from ....sim.economy.timing import Step, Timing
-from ...report.blocks import Block, Cell, Note, Plot, Table, Text
-from ...report.page import COLOURS
+from ...report.blocks import Answer, Block, Cell, Note, Plot, Table
+from ...report.cells import estimate_cell, listed
+from ...report.figures import COLOURS, as_label
+from ...stats.intervals import Estimate
 from ...stats.tally import Floats
 from .curves import average, gaps
 
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _GREY = COLOURS[-1]
+_STRENGTHS = {
+    "attack": "a unit's damage in one attack",
+    "dps": "a unit's damage a second",
+    "mix": "a blend of a unit's damage a second, hit points and range",
+}
 
 
 def clock(seconds: float) -> str:
@@ -25,6 +32,36 @@ def clock(seconds: float) -> str:
 
 def amount(strength: float) -> str:
     return f"{strength:,.1f}".removesuffix(".0")
+
+
+def strength_of(scenario: EconomyScenario) -> str:
+    return f"Strength is {_STRENGTHS[scenario.objective]}, summed over the fighting units that are finished in time."
+
+
+def _army_built(scenario: EconomyScenario, timing: Timing) -> Answer:
+    army = listed([f"{number} {name}" for name, number in timing.army.items()] or ["no army"], len(timing.army) + 1)
+    if not scenario.army:
+        return Answer(
+            f"By {clock(scenario.seconds)} this order builds {army}, for a strength of {amount(timing.strength)}."
+        )
+    if timing.missing:
+        return Answer(f"The army is {timing.missing} short at {clock(scenario.seconds)}: this order builds {army}.")
+    return Answer(f"The army stands after {-timing.strength:.1f} s ({clock(-timing.strength)}): {army}.")
+
+
+def which_is_stronger(races: Sequence[str], seconds: Sequence[int], strengths: Floats, gap: Estimate) -> Answer:
+    """`strengths` is shaped [race, deadline, run]."""
+    led: dict[str, list[str]] = {}
+    for deadline, column in zip(seconds, average(strengths).T, strict=True):
+        if (column == column.max()).sum() == 1:
+            led.setdefault(races[column.argmax()], []).append(str(deadline))
+    leaders = [
+        f"{race} builds the strongest army at "
+        + ("every deadline" if len(own) == len(seconds) > 1 else f"{listed(own, 8)} s")
+        for race, own in led.items()
+    ]
+    behind = f"The weakest race is {estimate_cell(gap, '.1%')} behind the strongest, on average."
+    return Answer(f"{'; '.join(leaders) or 'No race is ever alone in the lead'}. {behind}")
 
 
 def order_summary(scenario: EconomyScenario, timing: Timing) -> list[Block]:
@@ -41,16 +78,11 @@ def order_summary(scenario: EconomyScenario, timing: Timing) -> list[Block]:
         for step in timing.steps
     ]
     header = ["action", "starts", "ends", "supply", "start frame", "end frame"]
-    blocks: list[Block] = [Table("Build order", header, rows, "Supply is as it stands just after the start.")]
-    army = ", ".join(f"{number} {name}" for name, number in timing.army.items()) or "no army"
-    if not scenario.army:
-        blocks.append(
-            Text(f"Strength {amount(timing.strength)} ({scenario.objective}) at {scenario.seconds} s: {army}.")
-        )
-    elif timing.missing:
-        blocks.append(Note(f"The army is {timing.missing} short at {scenario.seconds} s: {army}."))
-    else:
-        blocks.append(Text(f"The army stands after {-timing.strength:.1f} s ({clock(-timing.strength)}): {army}."))
+    meanings = {
+        "supply": "The room for units that is used, and all that there is, just after the start.",
+        "frame": f"The game's step. {rate:g} make a second.",
+    }
+    blocks: list[Block] = [_army_built(scenario, timing), Table("Build order", header, rows, terms=meanings)]
     if timing.skipped:
         blocks.append(Note(f"Skipped, as nothing before them makes them possible: {', '.join(timing.skipped)}."))
     if late := sum(step.end_frame > scenario.seconds * rate for step in timing.steps):
@@ -60,7 +92,9 @@ def order_summary(scenario: EconomyScenario, timing: Timing) -> list[Block]:
 
 def timeline(scenario: EconomyScenario, timing: Timing) -> Plot:
     kinds = list(dict.fromkeys(step.action for step in timing.steps))
-    caption = "A bar for each action; bars that overlap in time are stacked."
+    caption = (
+        "A bar for each action, from its start to its end. The army is orange, workers are green, and the rest is blue."
+    )
     return Plot("Timeline", partial(_draw_timeline, scenario, timing, kinds), caption, (9, 1.1 + 0.36 * len(kinds)))
 
 
@@ -94,7 +128,10 @@ def _draw_timeline(scenario: EconomyScenario, timing: Timing, kinds: Sequence[st
 
 
 def convergence(paths: Sequence[Mapping[str, Any]], best: int, measure: str) -> Plot:
-    caption = "The best order so far in each restart and, for the restart that won, its current order and temperature."
+    caption = (
+        "How the search improved. It starts afresh several times, and the coloured marks are those of the start that "
+        "won. The higher its temperature, the more readily it tries a worse order."
+    )
     return Plot("Convergence", partial(_draw_convergence, paths, best, measure), caption, (9, 5))
 
 
@@ -108,9 +145,9 @@ def _draw_convergence(paths: Sequence[Mapping[str, Any]], best: int, measure: st
     upper.plot(path["evaluations"], np.abs(path["best"]), color=COLOURS[1], label="best")
     upper.set(ylabel=measure)
     lower.plot(path["evaluations"], path["temperature"], color=COLOURS[0])
-    lower.set(xlabel="evaluations", ylabel="temperature", ylim=(0, None))
+    lower.set(xlabel="orders tried", ylabel="temperature", ylim=(0, None))
+    lower.locator_params(axis="x", nbins=4)
     lower.xaxis.set_major_formatter("{x:,.0f}")
-    figure.legend(loc="outside upper right", ncols=3)
 
 
 def curves_table(title: str, races: Sequence[str], seconds: Sequence[int], strengths: Floats) -> Table:
@@ -118,13 +155,21 @@ def curves_table(title: str, races: Sequence[str], seconds: Sequence[int], stren
     rows: list[list[Cell | str]] = [
         [
             str(deadline),
-            *(Cell(amount(averages[race, row]), f"best {amount(best[race, row])}") for race in range(len(races))),
+            *(
+                Cell(
+                    amount(averages[race, row]),
+                    f"best {amount(best[race, row])}",
+                    numbers=(averages[race, row], None, None),
+                )
+                for race in range(len(races))
+            ),
             f"{shortfalls[row]:.1%}",
         ]
         for row, deadline in enumerate(seconds)
     ]
     caption = (
-        f"The average of those of {strengths.shape[2]} runs that reach 90% of the best. "
+        f"The army that each can build by a deadline: the average of those of {strengths.shape[2]} searches "
+        "that reach 90% of the best. "
         "The gap is the share by which the weakest average falls short of the strongest."
     )
     return Table(title, ["seconds", *races, "gap"], rows, caption)
@@ -138,11 +183,10 @@ def curves_plot(title: str, labels: Sequence[str], seconds: Sequence[int], stren
 def _draw_curves(labels: Sequence[str], seconds: Sequence[int], strengths: Floats, figure: Figure) -> None:
     axes = figure.subplots()
     for label, runs in zip(labels, strengths, strict=True):
-        (line,) = axes.plot(seconds, runs.max(axis=1), marker=".", label=label)
+        (line,) = axes.plot(seconds, runs.max(axis=1), marker=".", label=as_label(label))
         axes.plot(seconds, average(runs), linestyle="--", color=line.get_color())
         axes.fill_between(seconds, runs.min(axis=1), runs.max(axis=1), color=line.get_color(), alpha=0.12, linewidth=0)
     axes.set(xlabel="deadline, seconds", ylabel="strength", ylim=(0, None))
-    axes.legend(axes.lines[::2], labels)
 
 
 def attempts_plot(attempts: Sequence[tuple[float, float]], chosen: tuple[float, float], tolerance: float) -> Plot:
@@ -160,4 +204,3 @@ def _draw_attempts(
     axes.set(xlabel="summed relative change", ylabel="gap", ylim=(0, None))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:.0%}")
-    axes.legend()

@@ -15,8 +15,8 @@ from ...jobs.job import Job
 from ...jobs.studies import Findings, Study, play_fixtures
 from ...play.entrants import entrant
 from ...play.fixture import Fixture, named_scenario
-from ...report.blocks import Block, Cell, Note, Table
-from ...report.cells import estimate_cell
+from ...report.blocks import Answer, Block, Cell, Note, Table
+from ...report.cells import estimate_cell, listed
 from ...specs.entries import AgentEntry
 from ...stats.intervals import wilson
 from ...stats.tally import Floats
@@ -127,7 +127,10 @@ def _table_one(strengths: Floats, runs: int) -> Findings:
         for column, deadline in enumerate(TABLE_ONE)
         for agent in AGENTS
     ]
+    near = {agent: np.mean([row["over_95"] for row in rows if row["agent"] == agent]) for agent in AGENTS}
+    shares = listed([f"{share:.0%} for {agent}" for agent, share in near.items()])
     blocks: list[Block] = [
+        Answer(f"The share of runs that come within 5% of the best known build order is {shares}."),
         _table("Table I: Terran", [row for row in rows if row["race"] == "terran"], runs),
         _table("The other races", [row for row in rows if row["race"] != "terran"], runs),
         _verdict_on_1348(records["terran-1200"]),

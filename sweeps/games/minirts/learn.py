@@ -15,7 +15,7 @@ from ....sim.notation import format_call
 from ...jobs.job import Job, JobResult
 from ...jobs.launch import JobType, launch, with_options
 from ...jobs.reader import SpecReader
-from ...report.blocks import Cell, Note, Table, Text
+from ...report.blocks import Answer, Cell, Note, Table, Text
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
 from ...store.changes import only_growing
@@ -112,7 +112,13 @@ def _result(experience: Experience, path: Path) -> LearnResult:
     sightings = {name: seen[index] for index, name in enumerate(experience.scenario.strategies)}
     rows: list[list[Cell | str]] = [[name, f"{count:,}"] for name, count in sightings.items()]
     summary = [
-        Table(f"Learned from {experience.matches:,} matches", ["strategy", "sightings"], rows),
+        Answer(f"The model knows {sum(map(bool, sightings.values()))} strategies from {experience.matches:,} matches."),
+        Table(
+            "What it has seen",
+            ["strategy", "sightings"],
+            rows,
+            "A sighting is one view of an enemy with that strategy.",
+        ),
         *(Note(f"{name} was never drawn. Learn from more matches.") for name, count in sightings.items() if not count),
         Text(f"Play with it: {format_call('counter', {'model': str(path)})}", verbatim=True),
     ]

@@ -2,20 +2,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ....agents.agent import load_game
 from ....agents.model_files import FILE_NAME, SavedModel, load_model
 from ....sim.errors import InputError
 from ....sim.kernel import Record
 from ....sim.notation import format_call
 from ...jobs.job import Job
 from ...jobs.launch import JobType, launch, with_options
-from ...jobs.ranking import RankingResult, publish_ranking
+from ...jobs.ranking import RankingResult, children_of, publish_ranking
 from ...jobs.reader import SpecReader
 from ...play.entrants import entrant
 from ...play.fixture import Entrant, NamedScenario
 from ...ratings.round_robin import RoundRobin
-from ...report.blocks import Block, Cell, Plot, Table, Text
+from ...report.blocks import Answer, Block, Cell, Plot, Table, Text
 from ...report.cells import estimate_cell, score_cell
-from ...report.page import picture
+from ...report.figures import picture
+from ...report.standings import score_of_row
 from ...specs.entries import AgentEntry
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
@@ -104,7 +106,8 @@ def run(job: Job, training: Training) -> TrainResult:
         errors = {f"{name}_rmse": values for name, values in curves.items()}
         result.model_uri = register(job.run, result.mlflow_run_id, given.registered_as, errors)
     if result.model_uri:
-        result.summary.append(Text(f"MLflow has it as {result.model_uri}."))
+        result.summary.append(registered := Text(f"MLflow has it as {result.model_uri}."))
+        job.add_to_report(registered)
     return result
 
 
@@ -142,15 +145,22 @@ def _try_out(
     accuracy: Accuracy,
     curves: Mapping[str, Sequence[float]],
 ) -> TrainResult:
-    board = gauntlet.play(job.schedule)
+    board = gauntlet.play(job.schedule, job.live.offer_board)
     rmse = {name: error.value for name, error in accuracy.rmse().items()}
     epochs = len(curves.get("training", ()))
     result = TrainResult(**dict(board), model=params["model"], positions=accuracy.positions, rmse=rmse, epochs=epochs)
-    calibration = Plot("Calibration", accuracy.draw_calibration, "Held-out positions in twenty bins.", (9, 3.2))
+    calibration = Plot(
+        "Calibration",
+        accuracy.draw_calibration,
+        "Forecasts against what happened, on positions that training never saw. A perfect rater follows the grey line.",
+        (9, 3.2),
+    )
     job.run.write("calibration.png", picture(calibration, "png"))
     plots: list[Block] = [calibration]
     if curves:
-        plots.append(Plot("Learning curves", partial(_draw_curves, curves)))
+        plots.append(
+            Plot("Learning curves", partial(_draw_curves, curves), "The error after each pass over the positions.")
+        )
     headline: list[Block] = [
         _gauntlet_table(job, gauntlet, board.withdrawn),
         accuracy.table(),
@@ -161,9 +171,23 @@ def _try_out(
         f"A {given.kind} model from {result.positions:,} positions on {scenarios}, "
         f"from seed {given.seed}. Its gauntlet has {given.pairs:,} side-swapped pairs for each opponent and scenario."
     )
-    players = {one.label: str(one.player) for one in gauntlet.entrants}
-    metrics = {f"rmse_{name}": value for name, value in rmse.items()}
-    return publish_ranking(job, result, subtitle, players=players, extras=plots, findings=headline, metrics=metrics)
+    own = next(row for row in board.leaderboard if row.agent == _LABEL)
+    answer = Answer(
+        f"With the new model, the tree search scores {score_cell(score_of_row(own))} against its opponents. The model "
+        f"typically misses a match's final margin by {rmse['net']:.2f}. Going by the margin so far misses it by "
+        f"{rmse['margin']:.2f}."
+    )
+    return publish_ranking(
+        job,
+        result,
+        subtitle,
+        answer=answer,
+        margin=load_game(given.game).margin,
+        children=children_of(board, {one.label: str(one.player) for one in gauntlet.entrants}),
+        findings=headline,
+        extras=plots,
+        metrics={f"rmse_{name}": value for name, value in rmse.items()},
+    )
 
 
 def _gauntlet_table(job: Job, gauntlet: RoundRobin, withdrawn: Sequence[str]) -> Table:
@@ -189,7 +213,6 @@ def _draw_curves(curves: Mapping[str, Sequence[float]], figure: Figure) -> None:
         axes.plot(range(1, len(values) + 1), values, ".-", label=f"{name} matches")
     axes.set(xlabel="epoch", ylabel="RMSE", ylim=0)
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    axes.legend()
 
 
 JOB = JobType("train", TrainSpec, resolve, run, TrainResult, only_growing("pairs"))

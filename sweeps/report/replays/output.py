@@ -9,7 +9,7 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageFont
 
 from ..page import render
-from .pictures import BOX, DISC, FOG_OPACITY, GROUND, LINE, PALETTE, Animation, Shape
+from .pictures import BOX, DISC, FOG_OPACITY, GROUND, ICON_PIXELS, LINE, PALETTE, Animation, Shape
 from .stored import StoredMatch
 
 _SHRINK = 3  # painting large and then shrinking smooths the edges
@@ -18,11 +18,23 @@ _GIF_SPEED = 2
 _LAST_MILLISECONDS = 1500
 
 
-def replay_page(match: StoredMatch, animation: Animation) -> str:
+def replay_page(match: StoredMatch, animation: Animation, report: str = "") -> str:
+    """`report` is the link back to it."""
     content = json.dumps(animation, default=vars, separators=(",", ":")).encode()
     packed = base64.b64encode(gzip.compress(content, compresslevel=4, mtime=0)).decode()
-    colours = {"palette": PALETTE, "ground": GROUND, "fog_opacity": FOG_OPACITY}
-    return render("replay.html.jinja", match=match, animation=animation, packed=packed, **colours)
+    return render(
+        "replay.html.jinja",
+        match=match,
+        animation=animation,
+        packed=packed,
+        report=report,
+        has_plans=any(picture.overlay for picture in animation.pictures),
+        has_fog=any(any(picture.fog) for picture in animation.pictures),
+        palette=PALETTE,
+        ground=GROUND,
+        fog_opacity=FOG_OPACITY,
+        icon_pixels=ICON_PIXELS,
+    )
 
 
 def replay_gif(animation: Animation) -> bytes:
@@ -51,9 +63,9 @@ def _paint(image: Image.Image, shapes: list[Shape]) -> None:
     pen = ImageDraw.Draw(image)
     for kind, colour, *values in shapes:
         if kind == DISC:
-            pen.ellipse(values, PALETTE[colour])
+            pen.ellipse(values[:4], PALETTE[colour])
         elif kind == BOX:
-            pen.rectangle(values, PALETTE[colour])
+            pen.rectangle(values[:4], PALETTE[colour])
         elif kind == LINE:
             pen.line(values, PALETTE[colour], width=3)
         else:

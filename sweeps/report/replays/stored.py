@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....sim.errors import InputError, ReplayError, unknown
-from ....sim.match import ENDINGS, FORFEIT, Recording
+from ....sim.match import FORFEIT, Recording
 from ...play.engine import Engine, ForfeitError
 from ...play.fixture import Matchup
 from ...store.layout import Series
 from ...store.match_log import MatchLog
 from ...store.parts import Part
+
+_COLOURS = ("blue", "orange")
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,15 @@ class StoredMatch:
     def title(self) -> str:
         return f"{self.agent0} against {self.agent1} on {self.scenario}, pair {self.pair}"
 
-    @property
-    def outcome(self) -> str:
-        winner = "Drawn" if self.score == 0.5 else f"{self.agent0 if self.score > 0.5 else self.agent1} won"
-        return f"{winner} by {ENDINGS[self.ended]} at tick {self.ticks:,}; side 0's margin is {self.margin:+.2f}."
+    def outcome(self, ending: str) -> str:
+        """`ending` is why, in the game's terms. The side is named, since both may have the same agent."""
+        side = int(self.score < 0.5)
+        result = "It was a draw" if self.score == 0.5 else f"{self.labels[side]} ({_COLOURS[side]}, side {side}) won"
+        return f"{result} at tick {self.ticks:,}{f': {ending}' if ending else ''}."
+
+    def result_for(self, agent: str) -> tuple[float, float]:
+        """Its score and margin."""
+        return (self.score, self.margin) if agent == self.agent0 else (1 - self.score, -self.margin)
 
     @property
     def labels(self) -> tuple[str, str]:

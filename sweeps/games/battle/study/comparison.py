@@ -99,4 +99,3 @@ def _draw(results: Mapping[str, Mapping[int, Estimate]], figure: Figure) -> None
     axes.set(xscale="log", xlabel="matches", ylabel=f"margin against {OPPONENT}")
     axes.set_xticks([*row], [f"{budget:,}" for budget in row])
     axes.minorticks_off()
-    axes.legend()

@@ -17,9 +17,10 @@ from .....agents.battle.learner import (
     turning_point,
 )
 from ....jobs.job import Job
-from ....jobs.studies import Findings
-from ....report.blocks import Block, Cell, Plot, Table
+from ....jobs.studies import Findings, verdict
+from ....report.blocks import Answer, Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
+from ....report.figures import panels
 from ....stats.intervals import Estimate, mean_of
 from .settings import KNOWN, MARINES, UNSEEN, Settings
 from .training import Arena, Outcome, WeightRun
@@ -42,6 +43,10 @@ _TABLE_III = {
     "WarsawA": ("34", "33", "+5.2", "+4.8", "22"),
     "UM": ("40", "42", "+7.9", "+8.9", "23"),
     "NUS": ("0", "2", "-39.5", "-37.5", ">200"),
+}
+_TERMS = {
+    "fitness": "The learner's surviving marines, less the enemy's.",
+    "turn": "The game from which the learner mostly wins.",
 }
 
 
@@ -95,7 +100,11 @@ def learn_from_nothing(job: Job, settings: Settings, seed: int) -> tuple[Finding
         rate: {opponent: Performance([outcomes[opponent, rate, run] for run in numbers]) for opponent in _PLACES}
         for rate in _RATES
     }
+    beaten = sum(verdict(one.relative[1]) == "holds" for one in by_rate[NORMAL_RATE].values())
     blocks: list[Block] = [
+        Answer(
+            f"After {settings.games} games, the learned formation clearly beats {beaten} of {len(_PLACES)} opponents."
+        ),
         _table("Table II: learning from neutral weights", by_rate[NORMAL_RATE], _TABLE_II, settings),
         _rates_table(by_rate),
         Plot(
@@ -144,7 +153,13 @@ def _table(
         f"{settings.runs} runs with 95% intervals. > marks a mean in which some run never turned. Our opponents are "
         "stand-ins, so the paper's rows are for orientation only."
     )
-    return Table(title, ["opponent", "wins first", "wins last", "fitness first", "fitness last", "turn"], rows, caption)
+    return Table(
+        title,
+        ["opponent", "wins first", "wins last", "fitness first", "fitness last", "turn"],
+        rows,
+        caption,
+        terms=_TERMS,
+    )
 
 
 def _rates_table(by_rate: Mapping[Rate, Mapping[str, Performance]]) -> Table:
@@ -158,7 +173,7 @@ def _rates_table(by_rate: Mapping[Rate, Mapping[str, Performance]]) -> Table:
 
 
 def _draw_curves(by_rate: Mapping[Rate, Mapping[str, Performance]], figure: Figure) -> None:
-    for axes, opponent in zip(figure.subplots(2, 3, sharex=True, sharey=True).flat, _PLACES, strict=True):
+    for axes, opponent in zip(panels(figure, len(_PLACES), 3, on_phone=2, sharey=True), _PLACES, strict=True):
         for rate, performances in by_rate.items():
             fitness = performances[opponent].fitness.mean(axis=0)
             window = min(WINDOW, len(fitness))
@@ -166,5 +181,3 @@ def _draw_curves(by_rate: Mapping[Rate, Mapping[str, Performance]], figure: Figu
             axes.plot(range(window, len(fitness) + 1), smooth, label=f"σ {rate}")
         axes.axhline(0, color="0.8", linewidth=0.8, zorder=0)
         axes.set(title=opponent, xlabel="game", ylabel="fitness", ylim=(-50, 50))
-        axes.label_outer()
-    figure.axes[-1].legend(loc="upper right")

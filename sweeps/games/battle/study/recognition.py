@@ -12,8 +12,9 @@ from .....agents.battle.formation import FormationParameters
 from .....agents.battle.models import FEATURES, MODELS_FILE, Models, OpponentModel, shipped_models
 from ....jobs.job import Job
 from ....jobs.studies import Findings
-from ....report.blocks import Block, Cell, Plot, Table
+from ....report.blocks import Answer, Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
+from ....report.figures import panels
 from ....stats.intervals import Estimate, mean_of, wilson
 from ....stats.tally import Floats
 from ....store.files import to_yaml
@@ -60,6 +61,7 @@ def recognise(job: Job, settings: Settings, seed: int) -> tuple[Findings, dict[s
         "The paper got all three right, and took all three unseen ones for WarsawB."
     )
     blocks: list[Block] = [
+        Answer(f"A known opponent is recognised in {estimate_cell(accuracy, '.1%')} of matches."),
         Table("What each opponent is taken for", ["opponent", "", *KNOWN], rows, caption, text_columns=2),
         Plot(
             "Likelihoods of the three features",
@@ -108,7 +110,9 @@ def _fit(job: Job, settings: Settings, seed: int) -> list[Models]:
 
 
 def _draw_likelihoods(models: Models, seen: Mapping[str, Outcome], figure: Figure) -> None:
-    for index, (axes, feature) in enumerate(zip(figure.subplots(1, len(FEATURES), sharey=True), FEATURES, strict=True)):
+    for index, (axes, feature) in enumerate(
+        zip(panels(figure, len(FEATURES), len(FEATURES), sharey=True), FEATURES, strict=True)
+    ):
         for name, model in models.opponents.items():
             spread = np.linspace(-4, 4, 81)
             values = model.mean[index] + spread * model.deviation[index]
@@ -116,4 +120,3 @@ def _draw_likelihoods(models: Models, seen: Mapping[str, Outcome], figure: Figur
         for colour, name in enumerate(UNSEEN, len(KNOWN)):
             axes.axvline(np.mean(seen[name]["features"], axis=0)[index], color=f"C{colour}", linestyle="--", label=name)
         axes.set(xlabel=feature)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")

@@ -11,6 +11,7 @@ from .....sim.empire.state import MOVES
 from ....jobs.job import Job
 from ....jobs.studies import Findings
 from ....report.blocks import Plot, Table, Text
+from ....report.figures import panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,13 +68,11 @@ def _number(count: float) -> str:
 
 
 def _draw(rows: list[dict[str, Any]], figure: Figure) -> None:
-    panels = figure.subplots(1, len(ARMIES), sharey=True)
-    for axes, pieces in zip(panels, ARMIES, strict=True):
+    for axes, pieces in zip(panels(figure, len(ARMIES), len(ARMIES), sharey=True), ARMIES, strict=True):
         own = [row for row in rows if row["pieces"] == pieces]
         depths = [row["depth"] for row in own]
         for key, label in _COUNTS.items():
             axes.plot(depths, [row[key] for row in own], "--" if key in ("bound", "full") else ".-", label=label)
         axes.set(title=f"{pieces} v {pieces}", xlabel="depth", xticks=depths, yscale="log")
-    panels[0].set(ylabel="states", ylim=(1, 100 * max(row["bound"] for row in rows)))
-    panels[0].yaxis.set_major_formatter("{x:.0e}")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_COUNTS))
+        axes.set(ylabel="states", ylim=(1, 100 * max(row["bound"] for row in rows)))
+        axes.yaxis.set_major_formatter("{x:.0e}")

@@ -14,7 +14,7 @@ from ....play.entrants import entrant
 from ....play.fixture import Fixture, named_scenario
 from ....report.blocks import Block, Cell, Plot, Table
 from ....report.cells import score_cell
-from ....report.page import COLOURS
+from ....report.figures import COLOURS, panels
 from ....stats.intervals import wilson
 from .strength import PURPOSE
 
@@ -67,11 +67,10 @@ def _record(fixture: Fixture, count: int) -> dict[str, Any]:
 
 
 def _draw(recordings: list[dict[str, Any]], figure: Figure) -> None:
-    for panels, recording in zip(figure.subplots(len(recordings), len(_SHOWN_TURNS)), recordings, strict=True):
-        panels[0].set_ylabel(recording["agent"])
-        for axes, turn in zip(panels, _SHOWN_TURNS, strict=True):
-            axes.set_title(f"after turn {turn}" if turn else "start")
-            _draw_board(axes, recording["diagrams"][: turn + 1][-1])
+    boards = panels(figure, len(recordings) * len(_SHOWN_TURNS), len(_SHOWN_TURNS), on_phone=2)
+    for axes, (recording, turn) in zip(boards, product(recordings, _SHOWN_TURNS), strict=True):
+        axes.set(title=f"after turn {turn}" if turn else "start", ylabel="" if turn else recording["agent"])
+        _draw_board(axes, recording["diagrams"][: turn + 1][-1])
 
 
 def _draw_board(axes: Axes, text: str) -> None:
@@ -87,4 +86,4 @@ def _draw_board(axes: Axes, text: str) -> None:
                 axes.fill_between(edges[column : column + 2], edges[row], edges[row + 1], color=colour, alpha=0.45)
             if word[1:].isdigit():
                 axes.plot(column, row, "o", color=colour, markersize=8.5)
-                axes.text(column, row, word[1:], color="white", size=7, ha="center", va="center_baseline")
+                axes.text(column, row, word[1:], color="white", size=7.5, ha="center", va="center_baseline")

@@ -12,7 +12,7 @@ from ....jobs.job import Job
 from ....jobs.studies import Findings, play_fixtures
 from ....play.entrants import entrant
 from ....play.fixture import Fixture, named_scenario
-from ....report.blocks import Cell, Plot, Table
+from ....report.blocks import Answer, Cell, Plot, Table
 from ....report.cells import estimate_cell, score_cell
 from ....stats.intervals import Estimate, score_of
 from ....stats.ratings import elo_of
@@ -67,6 +67,10 @@ def compare_depths(job: Job, deepest: int, pairs: int, seed: int) -> Findings:
 def compare_agents(job: Job, pairs: int, seed: int) -> Findings:
     scores = dict(zip(_CONTESTS, _scores(job, list(_CONTESTS.values()), pairs, seed), strict=True))
     rows: list[list[Cell | str]] = [[name, *_CONTESTS[name], score_cell(score)] for name, score in scores.items()]
+    answer = Answer(
+        f"The paper's search scores {score_cell(scores['lookahead'])} against moving greedily, "
+        f"and champion scores {score_cell(scores['both'])} against the paper's search."
+    )
     table = Table("What each idea is worth", ["idea", "agent", "opponent", "score"], rows, text_columns=3)
     figures = [
         {"agent": agent, "opponent": opponent, "score": asdict(scores[name])}
@@ -76,7 +80,7 @@ def compare_agents(job: Job, pairs: int, seed: int) -> Findings:
         "hierarchical_v_greedy": scores["lookahead"].value,
         "champion_v_hierarchical": scores["both"].value,
     }
-    return Findings([table], {"contests": figures}, metrics)
+    return Findings([answer, table], {"contests": figures}, metrics)
 
 
 def _scores(job: Job, pairings: Sequence[tuple[str, str]], pairs: int, seed: int) -> list[Estimate]:
@@ -96,4 +100,3 @@ def _draw(ladders: dict[str, dict[int, Estimate]], figure: Figure) -> None:
         axes.plot(depths, [elo.value for elo in ratings], "o-", label=name)
         axes.fill_between(depths, [elo.low or 0 for elo in ratings], [elo.high or 0 for elo in ratings], alpha=0.12)
         axes.set(xlabel="depth", ylabel=f"Elo against depth {_USUAL_DEPTH}", xticks=depths)
-    axes.legend()

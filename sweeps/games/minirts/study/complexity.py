@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table
 from ....report.cells import estimate_cell
+from ....report.figures import panels
 from ....stats.intervals import Estimate
 from .marking import FILTER, MEASURES, NAIVES, WEATHERS, Marks, grid
 
@@ -32,8 +33,8 @@ def compare_sizes(marks: Marks) -> Findings:
         blocks.append(Table(_TITLES[weather], ["grid", *(f"{count} states" for count in states)], rows, caption))
     caption = "Bars and bands are 95% intervals over the test matches."
     blocks += [
-        Plot("Penalty against grid size", partial(_draw, marks, sizes, states, True), caption, (9, 7)),
-        Plot("Penalty against states", partial(_draw, marks, states, sizes, False), caption, (9, 7)),
+        Plot("Penalty against grid size", partial(_draw, marks, sizes, states, True), caption, (9, 6)),
+        Plot("Penalty against states", partial(_draw, marks, states, sizes, False), caption, (9, 6)),
     ]
     figures = {
         weather: {str(one): asdict(marks.mean("penalty", one, weather)) for one in marks.values["penalty"]}
@@ -47,8 +48,8 @@ def _low(mean: Estimate) -> float:
 
 
 def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figure: Figure) -> None:
-    panels = figure.subplots(len(MEASURES), len(WEATHERS), sharex=True, sharey=True)
-    for axes, (measure, weather) in zip(panels.flat, product(MEASURES, WEATHERS), strict=True):
+    grid_of_axes = panels(figure, len(MEASURES) * len(WEATHERS), len(WEATHERS), sharey=True)
+    for axes, (measure, weather) in zip(grid_of_axes, product(MEASURES, WEATHERS), strict=True):
         for line in lines:
             models = [grid(x, line, measure) if by_size else grid(line, x, measure) for x in along]
             means = [marks.mean("penalty", model, weather) for model in models]
@@ -61,6 +62,4 @@ def _draw(marks: Marks, along: list[int], lines: list[int], by_size: bool, figur
             axes.axhspan(_low(mean), mean.value + mean.half_width, color="0.9", zorder=0)
         axes.set(title=f"{weather}, {measure}", xlabel="cells each way" if by_size else "states", ylabel="mean penalty")
         axes.set_xticks(along)
-        axes.label_outer()
     axes.set_ylim(bottom=0)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")

@@ -4,13 +4,17 @@ from dataclasses import asdict
 from typing import Any
 
 from ....jobs.studies import Findings, verdict
-from ....report.blocks import Block, Cell, Table
+from ....report.blocks import Answer, Block, Cell, Table
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of
 from ....stats.tally import Floats
 from .marking import FILTER, NAIVES, WEATHERS, Candidate, Marks, grid, grids
 
 _USUAL_SIZE, _USUAL_STATES = 11, 9
+_TERMS = {
+    "identifier": "A way to tell the enemy's strategy from the units that are seen. The filter is Tiltyard's own.",
+    "penalty": "What wrong or vague answers cost. Lower is better.",
+}
 
 
 def ratio_of(top: Floats, bottom: Floats) -> Estimate:
@@ -39,7 +43,7 @@ def against_ours(marks: Marks) -> Findings:
         "from the filter's matches between switchers."
     )
     header = ["", "identifier", "penalty", "the filter's, as a share"]
-    return Findings([Table("The best of each kind", header, rows, caption, text_columns=2)], {"best": figures}, metrics)
+    return Findings([Table("The best of each kind", header, rows, caption, 2, _TERMS)], {"best": figures}, metrics)
 
 
 def judge_findings(marks: Marks) -> Findings:
@@ -70,7 +74,11 @@ def judge_findings(marks: Marks) -> Findings:
         figures[weather]["all models do"] = {"holds": wins == len(models), "models": len(models), "better": wins}
     header = ["", "the paper finds", "here", "from", "penalty saved"]
     caption = "Differences on the same matches. One counts if its 95% interval leaves out zero."
-    blocks: list[Block] = [Table("The paper's findings", header, rows, caption, text_columns=4)]
+    held = sum(claim["holds"] for claims in figures.values() for claim in claims.values())
+    answer = Answer(
+        f"The paper's findings hold in {held} of {len(rows)} tests: each is tested in the open and under fog."
+    )
+    blocks: list[Block] = [answer, Table("The paper's findings", header, rows, caption, text_columns=4)]
     return Findings(blocks, {"findings": figures})
 
 

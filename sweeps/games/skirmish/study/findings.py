@@ -7,7 +7,7 @@ from itertools import product
 from scipy.special import stdtrit
 
 from ....jobs.studies import Findings, verdict
-from ....report.blocks import Cell, Table
+from ....report.blocks import Answer, Cell, Table
 from ....report.cells import estimate_cell
 from ....stats.intervals import Estimate, mean_of
 from .margins import (
@@ -117,7 +117,12 @@ def judge_findings(by_lookahead: Mapping[int, Margins]) -> Findings:
         tables.append(_table(f"Verdicts that change with a lookahead of {LONG_LOOKAHEAD} cycles", changed))
     figures = {"findings": [*map(asdict, usual)], "findings_at_long_lookahead": [*map(asdict, long)]}
     held = sum(one.verdict == "holds" for one in usual)
-    return Findings(tables, figures, {"findings_held": held, "findings_tested": len(usual)})
+    failed = sum(one.verdict == "fails" for one in usual)
+    answer = Answer(
+        f"Of the thesis's {len(usual)} findings, {held} hold here, {failed} fail, "
+        f"and {len(usual) - held - failed} are undecided."
+    )
+    return Findings([answer, *tables], figures, {"findings_held": held, "findings_tested": len(usual)})
 
 
 def _table(title: str, judgements: Sequence[Judgement], caption: str = "") -> Table:

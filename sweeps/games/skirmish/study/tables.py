@@ -10,6 +10,7 @@ from .....sim.documents import read_document
 from ....jobs.studies import Findings
 from ....report.blocks import Block, Cell, Plot, Table, Text
 from ....report.cells import estimate_cell
+from ....report.figures import panels
 from ....stats.intervals import Estimate
 from .margins import AS_WRITTEN, BUILT_IN, GROUPS, RATINGS, SEQUENCES, USUAL_LOOKAHEAD, VARIANTS, Margins, variants_with
 
@@ -71,13 +72,13 @@ def rebuild_tables(margins: Margins) -> Findings:
 def _draw(
     numbers: dict[str, str], tables: dict[str, Rows], thesis: dict[str, dict[str, list[str]]], figure: Figure
 ) -> None:
-    panels = figure.subplots(1, len(numbers), sharex=True, sharey=True)
-    for axes, (opponent, number) in zip(panels, numbers.items(), strict=True):
+    for axes, (opponent, number) in zip(
+        panels(figure, len(numbers), len(numbers), sharex=True, sharey=True), numbers.items(), strict=True
+    ):
         ours = [tables[number][variant]["fair"] for variant in VARIANTS]
         widths = [[0.0 if one.low is None else one.value - one.low for one in ours], [one.half_width for one in ours]]
         axes.axvline(0, color="grey", linewidth=0.8)
         axes.errorbar([one.value for one in ours], VARIANTS, xerr=widths, fmt="o", markersize=4, label="Tiltyard")
         axes.plot([float(thesis[number][variant][1]) for variant in VARIANTS], VARIANTS, "x", label="the thesis")
         axes.set(title=f"against {opponent}", xlabel="margin")
-    panels[0].invert_yaxis()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    axes.invert_yaxis()

@@ -13,6 +13,7 @@ from .....agents.skirmish.raters import model_bytes, rater_bytes
 from .....sim.kernel import Record
 from ....report.blocks import Cell, Table
 from ....report.cells import estimate_cell
+from ....report.figures import panels
 from ....stats.intervals import Estimate, mean_interval
 from ....stats.tally import Floats
 from ....store.run import Run
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RATERS = {"net": "the model", "sum": "threat sum, calibrated", "margin": "the position's margin, calibrated"}
+_TERMS = {
+    "RMSE": "How far a rater's forecast of the final margin is typically off (root mean square). Lower is better.",
+    "labels": "The margins that the forecasts are checked against: means of several playouts from each position.",
+    "calibrated": "A simple rule to compare with, given its best scale.",
+}
 _BINS = 20
 
 
@@ -45,20 +51,20 @@ class Accuracy:
             [names[name], estimate_cell(error, ".3f")] for name, error in self.rmse().items()
         ]
         caption = f"{len(self.label):,} positions, in units of margin. Intervals take a match as one observation."
-        return Table("Error on unseen matches", ["rater", "RMSE"], rows, caption)
+        return Table("Error on unseen matches", ["rater", "RMSE"], rows, caption, terms=_TERMS)
 
     def draw_calibration(self, figure: Figure) -> None:
-        panels = figure.subplots(1, len(self.foretold), sharex=True, sharey=True)
-        for axes, (name, values) in zip(panels, self.foretold.items(), strict=True):
+        raters = len(self.foretold)
+        for axes, (name, values) in zip(
+            panels(figure, raters, raters, sharex=True, sharey=True), self.foretold.items(), strict=True
+        ):
             bins = np.array_split(np.argsort(values), min(_BINS, len(values)))
             middles = [values[some].mean() for some in bins]
             low, high = np.transpose([np.quantile(self.label[some], [0.1, 0.9]) for some in bins])
             axes.axline((0, 0), slope=1, color="grey", linewidth=0.8)
             axes.fill_between(middles, low, high, alpha=0.2, label="80% of labels")
             axes.plot(middles, [self.label[some].mean() for some in bins], ".-", label="mean label")
-            axes.set(title=_RATERS[name], xlabel="foretold margin")
-        panels[0].set(ylabel="margin in rollouts")
-        panels[0].legend()
+            axes.set(title=_RATERS[name], xlabel="foretold margin", ylabel="margin in rollouts")
 
     def _root_mean(self, squares: Floats) -> Estimate:
         mean = float(squares.mean())
