@@ -1,12 +1,13 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+GECKODRIVER := build/geckodriver
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 # These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
-FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation processes stored_runs tracking)
+FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live processes stored_runs tracking)
 
-.PHONY: demo test fault-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
+.PHONY: demo test fault-test page-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -16,6 +17,9 @@ test: $(INSTALLED)
 
 fault-test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile $(FAULT_TESTS)
+
+page-test: $(INSTALLED) $(GECKODRIVER)
+	PATH=$(abspath $(GECKODRIVER))/bin:$$PATH $(BIN)/pytest tests/pages
 
 bounds-test: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'
@@ -67,6 +71,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+$(GECKODRIVER):
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge geckodriver
 
 $(K8S_TOOLS)/installed: tests/k8s/tools.yaml
 	rm -rf $(K8S_TOOLS)

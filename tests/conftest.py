@@ -12,7 +12,7 @@ from tiltyard.cluster.session import spare_actors
 from tiltyard.sweeps.cli import main
 from tiltyard.sweeps.tracking.client import open_client
 
-collect_ignore = ["nodes"]  # they need namespaces: `make cluster-test`
+collect_ignore = ["nodes", "pages"]  # they need namespaces and browsers: `make cluster-test` and `make page-test`
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -78,7 +78,7 @@ def browser_page():
         pytest.skip("needs Chromium on the PATH")
     flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
-        page = browser.new_page(viewport={"width": 1600, "height": 900})
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(90_000)
         yield page
 

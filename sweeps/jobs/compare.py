@@ -85,7 +85,10 @@ def resolve(reader: SpecReader, given: CompareSpec) -> tuple[dict[str, Any], Com
         [Fixture(scenario, entrant, entrant, given.seed, _PURPOSE, swap_sides=False) for scenario in ranges.scenarios]
         for entrant in entrants
     ]
-    subtitle = f"Each agent plays itself in {seeds:,} matches on each scenario. The seed is {given.seed}."
+    subtitle = (
+        f"Side 0 and side 1 are a scenario's two armies. Each agent plays both, in {seeds:,} matches on each scenario. "
+        f"The seed is {given.seed}."
+    )
     spec = reader.resolved(scenarios=ranges.resolved, agents=entrants, pairs=seeds)
     return spec, Comparison(grid, seeds, ranges.curves, subtitle, game.margin, given.stats)
 

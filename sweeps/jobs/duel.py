@@ -166,7 +166,7 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
         elo_high=elo.high,
         llr=test.path[-1][1],
         llr_bounds=test.bounds,
-        overall=Pairing(agent0=first, agent1=second, **_record(scores, min(repeats))),
+        overall=Pairing(agent0=first, agent1=second, **_record(np.concatenate(scores), min(repeats))),
         by_scenario=[
             ScenarioPairing(agent0=first, agent1=second, scenario=fixture.scenario.label, **_record(own, repeated))
             for fixture, own, repeated in zip(fixtures, scores, repeats, strict=True)
@@ -183,7 +183,7 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
 
 
 def _record(scores: Floats, repeats: int) -> dict[str, Any]:
-    """From scores shaped [pair, side], or [scenario, pair, side]."""
+    """From scores shaped [pair, side]."""
     score = score_of(scores.mean(axis=-1), repeats)
     counts = {"wins": scores > 0.5, "draws": scores == 0.5, "losses": scores < 0.5}
     interval = {"score": score.value, "score_low": score.low, "score_high": score.high}

@@ -6,16 +6,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from ...sim.errors import InputError
+from ..play.progress import console
 from ..specs.credentials import without_password
 from ..specs.settings import find_home
 from ..store.run import Run, find_run, read_run, run_folders
 from ..tracking.client import OFFLINE, is_server, open_client, tracking_uri
-from ..tracking.links import find_logged, report_link
+from ..tracking.links import VIEW_TAG, find_logged, report_link, table_link
 from ..tracking.tracker import Tracker, end_dead_runs
 from .live import Live
 
@@ -50,13 +51,15 @@ def ui(run: str | Path | None = None, *, port: int | None = None, home: str | Pa
     """
     found = _latest(find_home(home)) if run is None else find_run(run, find_home(home))
     uri = tracking_uri(found.home)
-    if is_server(uri):
-        yield without_password(uri).rstrip("/") + _page(found)
-        return
-    port = _free_port(port)
-    page = _page(found)
-    with _server(uri, port, found.home):
-        yield f"http://{_HOST}:{port}{page}"
+    with ExitStack() as stack:
+        port = 0 if is_server(uri) else _free_port(port)
+        report, table = _links(found)
+        if port:
+            stack.enter_context(_server(uri, port, found.home))
+        server = f"http://{_HOST}:{port}" if port else without_password(uri).rstrip("/")
+        if table:
+            console.print(f"Its agents or trials as a table of runs: {server}/{table}")
+        yield f"{server}/{report}"
 
 
 def _latest(home: Path) -> Run:
@@ -69,7 +72,8 @@ def _latest(home: Path) -> Run:
     return max(runs, key=lambda run: (run.is_running, run.record.begun or run.record.created))
 
 
-def _page(run: Run) -> str:
+def _links(run: Run) -> tuple[str, str | None]:
+    """To the report and, if it has children, to their table. MLflow is brought up to date first."""
     client = open_client(run.home, check_thoroughly=True)
     from mlflow.exceptions import MlflowException
 
@@ -86,7 +90,8 @@ def _page(run: Run) -> str:
         raise ConnectionError(f"cannot read MLflow: {without_password(str(error))[:300]}") from None
     if logged is None:
         raise ConnectionError(f"the run {run.name!r} has not reached MLflow. Its results are in {run.folder}.")
-    return f"/{report_link(logged)}"
+    has_table = VIEW_TAG + logged.info.run_id in client.get_experiment(logged.info.experiment_id).tags
+    return report_link(logged), table_link(logged) if has_table else None
 
 
 def _log_again(run: Run) -> None:

@@ -179,7 +179,7 @@ class Climb:
             tallies = self._rows.tallies(self._pairs * np.outer(is_active, is_active))
         scenarios = (scenario.label for scenario in self._ladder.scenarios)
         board = rank(self._labels, zip(scenarios, tallies, strict=True), Known(), ratings=ratings)
-        beats, elo = significant_wins(total, is_active.sum() - 1), ratings.elo
+        beats, elo = significant_wins(total, len(self._active) - 1), ratings.elo
         upsets = {
             self._labels[new]: [
                 self._labels[old] for old in np.flatnonzero(beats[:, new] & is_active & (elo < elo[new]))
@@ -244,8 +244,8 @@ class _Rows:
         # In an order of their own, so that sums round alike however the matches were batched.
         counted = counted[np.argsort((pair[counted] * len(pairs) + agent0[counted]) * len(pairs) + agent1[counted])]
         has_margins = np.isfinite(rows["margin"][counted]).all()
-        margin, ticks = rows["margin"] if has_margins else None, rows["ticks"]
-        ticks = ticks if has_margins or ticks.any() else None
+        margin = rows["margin"] if has_margins else None
+        ticks = rows["ticks"] if has_margins or rows["ticks"].any() else None
         matches = Matches(agent0, agent1, rows["score"], pair, margin, ticks, rows["ended"] == FORFEIT)
         return [
             tally_rows(matches, counted[rows["scenario"][counted] == one], len(pairs))

@@ -115,7 +115,6 @@ def _draw_points(rows: Sequence[Balance], measure: str, axes: Axes) -> None:
 
 def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: Axes) -> None:
     from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
-    from matplotlib.patheffects import withStroke
 
     xs, ys = (sorted(set(axis)) for axis in zip(*curve.values.values(), strict=True))
     values, scores = np.full((2, len(ys), len(xs)), np.nan)
@@ -134,10 +133,15 @@ def _draw_heat_map(curve: Curve, rows: Sequence[Balance], measure: str, axes: Ax
     if min(len(xs), len(ys)) > 1 and np.nanmin(scores) < 0.5 < np.nanmax(scores):
         axes.contour(xs, ys, scores, [0.5], colors="black")
     if max(values.shape) <= _MOST_LABELLED_ACROSS:
-        halo = [withStroke(linewidth=2, foreground="white")]  # or the fair line would hide a minus sign
+        backing = {
+            "color": "white",
+            "alpha": 0.6,
+            "linewidth": 0,
+            "pad": 0.5,
+        }  # or the fair line would hide a minus sign
         for line, column in np.argwhere(np.isfinite(values)):
             value = values[line, column]
             text = f"{100 * value:.0f}" if measure == "score" else number(float(f"{value:.2g}"))
-            axes.text(xs[column], ys[line], text, ha="center", va="center", fontsize=7.5, path_effects=halo)
+            axes.text(xs[column], ys[line], text, ha="center", va="center", fontsize=7.5, bbox=backing, in_layout=False)
         axes.set(xticks=xs, yticks=ys)
     axes.set(xlabel=curve.keys[0], ylabel=curve.keys[1])

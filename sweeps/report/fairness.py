@@ -120,13 +120,18 @@ def _about_curve(curve: Curve, rows: Sequence[Balance], fair: Sequence[FairValue
     if not own:
         leader = f": side {min(sides - {None}, key=str)} is ahead" * (len(sides - {None}) == 1)
         return f"In {curve.name}, no {' and '.join(curve.keys)} that was tried evens the fight{leader}."
+    agents = {row.agent for row in rows}
+    if len(curve.keys) == 1 and len(own) == len(agents) == len({one.agent for one in own}) > 1:
+        low, *_, high = sorted(own, key=lambda one: one.value)
+        span = f"{low.cell().text} to {high.cell().text}"
+        return f"{curve.name} is fair when {curve.keys[0]} is about {span}, depending on the agent that plays."
     if len(curve.keys) == 1:
         values = listed([f"{one.cell()} with {one.agent}" for one in own], 2 * _MOST_TOLD)
         return f"{curve.name} is fair when {curve.keys[0]} is about {values}."
     own = [one for one in own if one.agent == own[0].agent]
     examples = (own[index] for index in sorted({0, len(own) // 2, len(own) - 1}))
-    values = listed([f"{one.cell().text} for {one.given[curve.keys[0]]:g}" for one in examples])
-    return f"With {own[0].agent}, {curve.name} is fair at a {curve.keys[1]} of about {values} of {curve.keys[0]}."
+    values = listed([f"{one.cell().text} at {curve.keys[0]}={one.given[curve.keys[0]]:g}" for one in examples])
+    return f"With {own[0].agent}, {curve.name} is fair when {curve.keys[1]} is about {values}."
 
 
 def fair_tables(fair: Sequence[FairValue]) -> list[Block]:

@@ -39,7 +39,7 @@ def who_is_best(board: Leaderboard) -> Answer:
         )
     first, second = rows[:2]
     met = pairing_between(board, first.agent, second.agent)
-    against = f" It scores {score_cell(score_of_row(met))} against it." if met else ""
+    against = f" When the two meet, {first.agent} scores {score_cell(score_of_row(met))}." if met else ""
     if any(first.agent in cycle for cycle in board.cycles):
         return Answer(
             f"{first.agent} has the highest rating, but no agent beats all the others: wins go round in a circle."

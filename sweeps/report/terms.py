@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-INTERVAL = {"small figures": "The 95% interval: the range in which the true value very likely lies."}
+INTERVAL = {"ranges": "Those in small print or in brackets are 95% intervals: the true value very likely lies within."}
 SCORE = {"score": "The share of the points won, with 1 for a win and ½ for a draw. An even match is 50%."}
 ELO = {"Elo": "A rating. A lead of 100 means a score of 64%, and one of 400 a score of 91%."}
 RECORD = {"W-D-L": "Wins, draws and losses."}

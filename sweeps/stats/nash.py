@@ -31,7 +31,7 @@ def _solve(payoffs: Floats) -> Floats:
         bounds=[(0, None)] * size + [(0, 1)] * size,
     ).x
     is_used = widest[size:] > 0.5
-    weights = np.where(is_used, widest[:size], 0) / widest[:size][is_used].sum()
+    weights: Floats = np.where(is_used, widest[:size], 0) / widest[:size][is_used].sum()
     if np.linalg.matrix_rank(payoffs[np.ix_(is_used, is_used)]) == is_used.sum() - 1:
         return weights  # the only one
 

@@ -56,7 +56,7 @@ def place(goal: Goal, pairs: Ints, play: Callable[[Ints], Sequence[Tally]]) -> I
     `play` must bring the pairings up to the numbers given, and return a tally of those pairs for each scenario.
     """
     first = max(math.ceil(_FIRST_PAIRS / goal.scenarios), _FIRST_PAIRS_EACH)
-    wanted = np.maximum(pairs, first * _among(goal.is_active))
+    wanted: Ints = np.maximum(pairs, first * _among(goal.is_active))
     while True:
         pairs, tallies = wanted, play(wanted)
         with threadpool_limits(1):  # more threads would round differently

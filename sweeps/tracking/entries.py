@@ -49,5 +49,6 @@ def update(client: MlflowClient, logged: MlflowRun, entry: Entry) -> None:
     tags = [RunTag(*item) for item in news({**entry.tags, **last_step}, held.tags)]
     if metrics or params or tags:
         client.log_batch(logged.info.run_id, metrics, params, tags)
-    if RANK_TAG not in entry.tags and held.tags.pop(RANK_TAG, None):
+    if RANK_TAG not in entry.tags and RANK_TAG in held.tags:
+        del held.tags[RANK_TAG]
         client.delete_tag(logged.info.run_id, RANK_TAG)

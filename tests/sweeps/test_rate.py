@@ -20,7 +20,7 @@ CLEAN = "agent0,agent1,score\nZoë,007,1\nZoë,007,0.5\n007,Zoë,0\n007,Zoë,1\n
 
 def ranked(text):
     Path("results.csv").write_text(text, newline="")
-    board, _ = rank_results("results.csv", read_files(Path("results.csv")), 1)
+    board, _ = rank_results({"results.csv": read_files(Path("results.csv"))}, 1)
     return board
 
 
@@ -115,7 +115,7 @@ def test_a_table_tallied_in_blocks_ranks_as_one_tallied_whole(pair, monkeypatch)
     rows = [f"{a},{b},{dice.randrange(3) / 2},{dice.gauss():.2f},{pair.format(seed)}" for a, b, seed in games]
     text = "\n".join([f"agent0,agent1,score,margin,{pair and 'pair'}", *rows])
     whole = ranked(text)
-    monkeypatch.setattr("tiltyard.sweeps.ratings.results_table._BLOCK_ROWS", 7)
+    monkeypatch.setattr("tiltyard.sweeps.stats.tally._BLOCK_ROWS", 7)
     for row, expected in zip(ranked(text).leaderboard, whole.leaderboard, strict=True):
         assert row.model_dump() == pytest.approx(expected.model_dump())
 
@@ -144,7 +144,7 @@ def test_parquet_text_may_have_unused_categories_and_names_its_nulls():
         pyarrow.parquet.write_table(
             pyarrow.table({"agent0": ["a", "a"], "agent1": agent1, "score": [1, 0]}), "r.parquet"
         )
-        return rank_results("r.parquet", read_files(Path("r.parquet")), 1)[0]
+        return rank_results({"r.parquet": read_files(Path("r.parquet"))}, 1)[0]
 
     assert rate(pyarrow.DictionaryArray.from_arrays([2, 2], ["", "A", "b"])).matches == 2
     with pytest.raises(InputError, match="row 2: agent1: a name is"):

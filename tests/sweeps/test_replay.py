@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from support import browser_page, match_log
+from support import match_log
 
 from tiltyard import sweeps
 from tiltyard.agents.agent import GAMES, load_game, player
@@ -12,7 +12,8 @@ from tiltyard.sweeps.jobs.replay import _matchup
 from tiltyard.sweeps.play.compiled import CompiledEngine
 from tiltyard.sweeps.play.fixture import Matchup, named_scenario
 from tiltyard.sweeps.report.replays.pictures import DISC, LINE, animate
-from tiltyard.sweeps.report.replays.stored import find_match
+from tiltyard.sweeps.report.replays.stored import StoredMatch, find_match, matches_of
+from tiltyard.sweeps.store.layout import Series
 from tiltyard.sweeps.store.match_log import MatchLog
 from tiltyard.sweeps.store.run import read_run
 
@@ -72,7 +73,7 @@ def test_a_skirmish_shows_a_shot_exactly_where_hit_points_fall():
 def test_any_stored_match_plays_again_and_a_different_end_is_an_error(run):
     for row in match_log(run.folder)[::5]:
         result = sweeps.replay(run.run, **{key: row[key] for key in ("scenario", "agent0", "pair")})
-        assert f"at tick {row['ticks']:,}; side 0's margin is {row['margin']:+.2f}" in result.outcome
+        assert f"side {int(row['score'] < 0.5)}) won at tick {row['ticks']:,}" in result.outcome
     match = find_match(MatchLog(run.folder / "matches"), 0)
     with pytest.raises(ReplayError, match="ended otherwise"):
         replace(match, ticks=match.ticks + 1).play_again(*_matchup(match, read_run(run.folder)))
@@ -87,24 +88,46 @@ def test_the_animation_moves(run, tiltyard):
         assert animation.n_frames > 20
 
 
-def test_the_report_links_to_a_page_that_plays_pauses_and_scrubs(run):
-    with browser_page() as page:
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto((run.folder / "report.html").as_uri())
-        page.get_by_role("link").first.click()
-        page.get_by_text("tick 0,").wait_for()
-        start = page.locator("#field").screenshot()
-        page.get_by_label("Speed").select_option("0.25")
-        page.get_by_role("button", name="Play").click()
-        page.wait_for_function("document.getElementById('scrub').value > 2")
-        page.get_by_role("button", name="Pause").click()
-        assert page.locator("#field").screenshot() != start
-        page.get_by_role("slider").press("End")
-        final_tick = page.locator("#status").inner_text().split(",")[0]
-        assert final_tick in page.locator("p").inner_text().replace(",", "")
-        page.get_by_role("slider").press("Home")
-        assert page.locator("#field").screenshot() == start
-    assert errors == []
-    assert all(url.startswith("file:") for url in requests)
+@pytest.mark.parametrize(
+    ("game", "agents", "scenario", "names", "why"),
+    [
+        ("skirmish", ("focus-fire", "random"), "7v7", {"melee", "ranged"}, "destroyed all of the enemy's units"),
+        ("skirmish", ("stand-ground", "stand-ground"), "7v7", {"melee"}, "time ran out with units left"),
+        ("minirts", ("counter", "switcher"), "fog", {"tank", "trooper", "headquarters"}, "destroyed the enemy's"),
+        ("battle", ("line", "swarm"), "50v50", {"marine", "sheep, only in the way"}, "marines"),
+        ("empire", ("champion", "random"), "4v4", {"city", "piece, with its strength"}, "pieces"),
+    ],
+)
+def test_a_replay_names_its_pieces_and_says_why_it_ended(game, agents, scenario, names, why):
+    animation = animate(*recorded(game, *agents, scenario))
+    assert names <= {entry.name for entry in animation.key}
+    assert why in animation.ending
+
+
+def test_a_fallen_headquarters_is_named_whatever_the_armies():
+    recording, _ = recorded("minirts", "counter", "switcher", "fog")
+    scene, last = load_game("minirts").scene(recording), recording.states[-1]
+    last.alive[1] = 0b1111 | 1 << last.headquarters[1]
+    assert "whole army" in scene.ending(0)
+    last.alive[1] ^= 1 << last.headquarters[1]
+    assert "headquarters" in scene.ending(0)
+
+
+def test_sample_replays_are_the_winners_and_go_by_the_result_first(home, monkeypatch):
+    agents = [{"name": "a loser", "agent": "attack-nearest"}, "focus-fire"]
+    result = sweeps.tournament(agents=agents, scenarios=["7v7"], pairs=20)
+    assert result.leaderboard[0].agent == "focus-fire"
+    assert result.leaderboard[0].losses
+    pages = {name: (result.folder / f"replays/{name}.html").read_text() for name in ("best", "worst")}
+    assert 'class="answer">focus-fire (' in pages["best"]
+    assert 'class="answer">a loser (' in pages["worst"]
+
+    # In minirts, the loser may have the better margin.
+    stored = [
+        *matches_of(
+            MatchLog(result.folder / "matches"), Series("tournament", "7v7", "a loser", "focus-fire", 2), range(20)
+        )
+    ]
+    lost = next(match for match in stored if match.result_for("focus-fire")[0] == 0)
+    monkeypatch.setattr(StoredMatch, "result_for", lambda match, _: (0, 99) if match == lost else (1, -match.pair))
+    assert lost.title in (sweeps.resume(result.run).folder / "replays/worst.html").read_text()

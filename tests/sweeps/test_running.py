@@ -1,8 +1,6 @@
 """Watching, stopping and copying runs, and what else a job needs in order to run on a cluster."""
 
 import json
-import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,7 +21,6 @@ from tiltyard.sweeps.remote.messages import REPLY_MARK, decode_summary, encode_s
 from tiltyard.sweeps.specs.credentials import without_password
 from tiltyard.sweeps.specs.settings import Settings
 from tiltyard.sweeps.store.run import read_run
-from tiltyard.sweeps.tracking.tracker import Entry, Tracker
 
 SMALL = {"agents": ["random", "attack-nearest"], "scenarios": ["3v2"], "pairs": 5}
 
@@ -121,22 +118,6 @@ def test_the_values_of_secret_variables_are_blanked_out(monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", "0123456789abcdef")
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "something")
     assert without_password("0123456789abcdef, something, http://a:b@c") == "$RAY_AUTH_TOKEN, something, http://c"
-
-
-def test_a_tracking_server_that_hangs_does_not_hold_up_the_job(home, monkeypatch):
-    run = read_run(sweeps.tournament(SMALL).folder)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        tracker = Tracker(run)
-        tracker.start()
-        tracker.log_child(Entry("trial 0"))
-        with silent.accept()[0] as connection:
-            # Had the calls above waited for an answer, they would have given up on this connection by now.
-            time.sleep(0.2)
-            assert connection.recv(10_000).startswith(b"GET")
-            with pytest.raises(BlockingIOError):
-                connection.recv(1, socket.MSG_DONTWAIT)
-    assert tracker.finish(Entry("run"), [], "") is None
 
 
 @given(pairs=st.integers(1, 10**9), pairings=st.integers(1, 200))

@@ -35,15 +35,31 @@ def test_bench_reports_rates_of_real_work(tiltyard):
     assert 500 < case["each"]["ticks"] < 1000
 
 
-def test_the_link_opens_on_the_sorted_leaderboard(home):
+def test_the_link_opens_on_the_report_and_survives_a_reload(home):
     sweeps.tournament(agents=["random", {"name": "elsewhere", "agent": "random"}], pairs=1)
-    board = sweeps.tournament(pairs=10).leaderboard
+    long_named = {"name": "a-long-label-that-differs-only-at-its-end(period=9)", "agent": "attack-move(period=9)"}
+    board = sweeps.tournament(agents=["random", "focus-fire", "stand-ground", long_named], pairs=10).leaderboard
     with launched("ui") as process, browser_page() as page:
         link = process.stdout.readline().strip()
         assert link.startswith("http://127.0.0.1:")
-        page.goto(link)
-        page.get_by_role("link", name="stand-ground").wait_for()
-        page.locator("[role=columnheader]", has_text="score").first.wait_for()
+        report = page.frame_locator("iframe")
+        for arrive in (lambda: page.goto(link), page.reload, lambda: (page.goto("about:blank"), page.go_back())):
+            arrive()
+            report.get_by_role("heading", name="Head to head", exact=True).wait_for()
+            expect(report.get_by_text(f"{board[0].elo_low:+.0f} to {board[0].elo_high:+.0f}")).to_be_in_viewport()
+        report.get_by_role("link").first.click()
+        report.frame_locator("iframe").get_by_text("tick 0,").wait_for()
+        report.get_by_role("button", name="Back to the report").click()
+        expect(report.locator("dialog")).to_be_hidden()
+
+        page.goto(next(line for line in process.stderr if "table of runs" in line).split()[-1])
+        name = page.get_by_role("link", name=long_named["name"])
+        name.wait_for()
+        assert name.evaluate(
+            "link => link.getBoundingClientRect().right <= link.closest('[role=gridcell]').getBoundingClientRect().right"
+        )
+        page.set_viewport_size({"width": 1920, "height": 900})
+        page.locator("[role=gridcell][col-id$='`elo`']").first.wait_for()
 
         def column(name):
             cells = page.locator(f"[role=gridcell][col-id$='`{name}`']").all()
@@ -51,8 +67,6 @@ def test_the_link_opens_on_the_sorted_leaderboard(home):
 
         assert column("Run Name") == [row.agent for row in board]
         assert [float(text) for text in column("elo")] == [row.elo for row in board]
-        assert [float(text) for text in column("score")] == [row.score for row in board]
-        expect(page.locator("[role=gridcell][col-id$='`margin`']").first).to_be_in_viewport()
         server = descendants(process)
         process.send_signal(signal.SIGINT)
         wait_until(lambda: all_ended(server))

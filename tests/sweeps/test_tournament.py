@@ -11,6 +11,7 @@ from support import ROOT, match_log, mlflow_runs
 
 from tiltyard import sweeps
 from tiltyard.agents.agent import player
+from tiltyard.agents.own import python_agent
 from tiltyard.sim.grid.skirmish import GAME
 from tiltyard.sweeps.tracking.client import open_client
 
@@ -163,3 +164,57 @@ def test_a_tracking_server_that_is_down_loses_nothing(home, monkeypatch, capsys)
 
 def test_the_example_league(home):
     assert sweeps.tournament(ROOT / "examples/league.yaml", pairs=2).matches == 6 * 3 * 2 * 2
+
+
+def test_a_further_scenario_plays_only_its_own_matches(home):
+    parts = {*(play(name="grown", scenarios=["random"]).folder / "matches").iterdir()}
+    grown, whole = play(name="grown"), play()
+    assert parts < {*(grown.folder / "matches").iterdir()}
+    assert match_log(grown.folder) == match_log(whole.folder)
+    assert grown.leaderboard == whole.leaderboard
+
+
+def test_the_head_to_head_is_split_by_scenario(home):
+    result = play(agents=["stand-ground", "attack-nearest"], scenarios=None, pairs=300)
+    (pooled,) = result.pairings
+    with (result.folder / "pairings-by-scenario.csv").open() as file:
+        rows = {row["scenario"]: row for row in csv.DictReader(file)}
+    assert {row["agent0"] for row in rows.values()} == {pooled.agent0} == {"attack-nearest"}
+    assert sum(int(row["wins"]) for row in rows.values()) == pooled.wins
+    assert [name for name, row in rows.items() if float(row["score"]) < 0.5] == ["7v7", "archer-ambush"]
+    assert (
+        "attack-nearest beats stand-ground over all scenarios, but loses" in (result.folder / "report.html").read_text()
+    )
+
+    duel = sweeps.duel("attack-nearest", "stand-ground")
+    assert sum(row.wins for row in duel.by_scenario) == duel.overall.wins
+    assert duel.overall.score == pytest.approx(np.dot(duel.pentanomial, range(5)) / 4 / duel.pairs, abs=1e-6)
+    assert "But it loses on archer-ambush" in duel.summary[0].text
+
+
+def test_every_table_is_a_file_for_a_paper_with_plain_numbers(home):
+    result = play()
+    with (result.folder / "tables/leaderboard.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for row, standing in zip(rows, result.leaderboard, strict=True):
+        assert row["agent"] == standing.agent
+        written = [float(row[key]) for key in ("Elo", "Elo low", "score high")]
+        assert written == pytest.approx([standing.elo, standing.elo_low, standing.score_high], rel=1e-5)
+    tables = (result.folder / "report.html").read_text().count("<table")
+    assert [len([*result.folder.glob(f"tables/*.{kind}")]) for kind in ("csv", "tex")] == [tables, tables]
+
+
+def test_a_decorated_agent_is_passed_as_it_is(home, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    from bot import hunter
+
+    verb = 0
+
+    @python_agent("skirmish")
+    def idler(turn):
+        turn.orders.verb[:] = verb
+
+    result = play(agents=[hunter, idler, {"name": "mild", "agent": hunter, "params": {"wounds": 0.1}}], pairs=2)
+    assert {row.agent for row in result.leaderboard} == {"hunter", "mild", "idler"}
+    assert (result.leaderboard[-1].agent, result.forfeits) == ("idler", {})
+    assert sweeps.resume(result.run).leaderboard == result.leaderboard

@@ -10,11 +10,13 @@ from mlflow import MlflowClient
 from support import mlflow_runs
 
 from tiltyard import sweeps
+from tiltyard.sweeps.jobs.live import Live
 from tiltyard.sweeps.store.run import read_run
-from tiltyard.sweeps.tracking import database, tracker
+from tiltyard.sweeps.tracking import children, database
 from tiltyard.sweeps.tracking.client import open_client
+from tiltyard.sweeps.tracking.entries import Entry
 from tiltyard.sweeps.tracking.models import download_model
-from tiltyard.sweeps.tracking.tracker import Entry, Tracker
+from tiltyard.sweeps.tracking.tracker import Tracker
 
 SMALL = {"agents": ["random", "attack-nearest"], "scenarios": ["3v2"], "pairs": 5}
 TRAIN = {"kind": "knn", "scenarios": ["3v2"], "matches": 20, "examples": 20, "pairs": 1, "opponents": ["random"]}
@@ -103,11 +105,11 @@ def test_a_models_number_survives_a_move_and_the_loss_of_the_database(home):
 
 
 def test_children_are_read_in_pages(home, monkeypatch):
-    monkeypatch.setattr(tracker, "_CHILDREN_ON_A_PAGE", 2)
-    run, children = read_run(sweeps.tournament(SMALL, name="run").folder), [Entry(f"child {n}") for n in range(5)]
+    monkeypatch.setattr(children, "_ON_A_PAGE", 2)
+    run, entries = read_run(sweeps.tournament(SMALL, name="run").folder), [Entry(f"child {n}") for n in range(5)]
     for _ in range(2):
-        Tracker(run).finish(Entry("run"), children, "elo")
-    assert len(mlflow_runs(home, "run")) == 1 + 2 + 5
+        Tracker(run, Live(run).snapshot).finish(Entry("run"), entries)
+    assert len(mlflow_runs(home, "run")) == 1 + 5
 
 
 def test_a_failed_upload_is_marked_and_only_the_rest_is_sent_later(home, monkeypatch):

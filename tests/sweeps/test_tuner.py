@@ -114,7 +114,7 @@ def test_it_finds_the_peak_and_tells_what_matters_on_any_workers_and_when_extend
     assert 580 < whole.matches == sum(row["purpose"] == "search" for row in rows) <= 600
     journal = JournalStorage(JournalFileBackend(str(whole.folder / "journal.log")))
     trials = optuna.load_study(study_name=None, storage=journal).trials
-    assert len(trials) == whole.trials == len(mlflow_runs(home, "whole")) - 1
+    assert len(trials) == whole.trials == len(mlflow_runs(home, "whole").keys() - {"", "chosen"})
     assert trials[0].params == {"x": 0.2, "idle": 0.5, "style": "shy"}
 
     sweeps.sweep(SPEC, name="grown", workers=1, matches=110)

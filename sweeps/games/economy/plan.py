@@ -126,7 +126,7 @@ def _publish(
     plots: list[Block] = [timeline(scenario, timing)] if timing.steps else []
     if found:
         low, high = sorted(map(abs, (min(strengths), max(strengths))))
-        summary.append(Text(f"The search started {len(found)} times, and reached {amount(low)} to {amount(high)}."))
+        summary.append(Text(f"Searches made: {len(found)}. They reached {amount(low)} to {amount(high)}."))
         measure = "seconds to the army" if scenario.army else "strength"
         summary.append(convergence([restart["path"] for restart in found], int(np.argmax(strengths)), measure))
     kept = {

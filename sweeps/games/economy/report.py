@@ -51,17 +51,16 @@ def _army_built(scenario: EconomyScenario, timing: Timing) -> Answer:
 
 def which_is_stronger(races: Sequence[str], seconds: Sequence[int], strengths: Floats, gap: Estimate) -> Answer:
     """`strengths` is shaped [race, deadline, run]."""
-    led: dict[str, list[str]] = {}
+    led: dict[tuple[str, ...], list[str]] = {}
     for deadline, column in zip(seconds, average(strengths).T, strict=True):
-        if (column == column.max()).sum() == 1:
-            led.setdefault(races[column.argmax()], []).append(str(deadline))
+        led.setdefault(tuple(races[race] for race in np.flatnonzero(column == column.max())), []).append(str(deadline))
     leaders = [
-        f"{race} builds the strongest army at "
+        f"{listed(best)} {'is the strongest' if len(best) == 1 else 'are level'} at "
         + ("every deadline" if len(own) == len(seconds) > 1 else f"{listed(own, 8)} s")
-        for race, own in led.items()
+        for best, own in led.items()
     ]
     behind = f"The weakest race is {estimate_cell(gap, '.1%')} behind the strongest, on average."
-    return Answer(f"{'; '.join(leaders) or 'No race is ever alone in the lead'}. {behind}")
+    return Answer(f"{'; '.join(leaders)}. {behind}")
 
 
 def order_summary(scenario: EconomyScenario, timing: Timing) -> list[Block]:
