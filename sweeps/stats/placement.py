@@ -29,7 +29,7 @@ _SURE_DEVIATIONS = 3.3  # for stopping early. Haybittle and Peto's bound, which 
 _MOST_EFFORT = 10  # for one agent, as a multiple of the matches that equal opponents would take
 _PICKS = 24  # into which those matches are cut
 _AIM = 0.985  # of the wanted width, which saves a last round that would play next to nothing
-_SHARED_WEIGHT = 2
+_SHARED_WEIGHT, _MEAN_SHIFTS = 2, 3  # for the headroom of a new ladder
 _VAGUE_ELO = 10_000
 
 
@@ -97,11 +97,13 @@ class _Round:
         self.ratings, self.tier = ladder_ratings(self.total, goal.is_active)
         self.chance = expit((self.ratings.elo[:, None] - self.ratings.elo) / ELO_PER_LOGIT)
         self.repeats = np.all([tally.repeated_pairs > 0 for tally in tallies], axis=0)
-        self.can_tell_more = _among(goal.is_active) & ~(self.repeats & (pairs >= _PAIRS_TO_SHOW_A_REPEAT))
 
     def plan(self) -> Ints:
         """How many more pairs each pairing is to play."""
-        doubled = (self.repeats | self._possible_upsets() | self._undecided_versions()) & self.can_tell_more
+        is_unsure = np.where(
+            self.repeats, self.pairs < _PAIRS_TO_SHOW_A_REPEAT, self._possible_upsets() | self._undecided_versions()
+        )
+        doubled = is_unsure & _among(self.goal.is_active)
         more = self.pairs * (doubled | doubled.T)
         return more + self._narrowing(more)
 
@@ -121,7 +123,7 @@ class _Round:
         for pairing in self.goal.versions:
             lead = abs(total.points[pairing] - total.games[pairing] / 2)
             is_sure = lead > _SURE_DEVIATIONS * math.sqrt(total.pairing_variance[pairing] + 1)
-            is_open[pairing] = not is_sure and total.games[pairing] < self.goal.even_matches * 0.75
+            is_open[pairing] = not is_sure and total.games[pairing] < self.goal.even_matches
         return is_open
 
     def _narrowing(self, planned: Ints) -> Ints:
@@ -132,7 +134,8 @@ class _Round:
         measured = self.ratings.relative_to(shares)
         excess = (measured.error**2 + self._headroom(measured)) / (goal.within / Z) ** 2
         played, more = games.sum(axis=1), np.zeros_like(self.pairs)
-        is_open = (excess > 1) & (played < _MOST_EFFORT * goal.even_matches) & self.can_tell_more.any(axis=1)
+        is_useful = _among(goal.is_active) & ~self.repeats
+        is_open = (excess > 1) & (played < _MOST_EFFORT * goal.even_matches) & is_useful.any(axis=1)
         if (is_open & goal.is_new).any():
             is_open &= goal.is_new
 
@@ -148,22 +151,24 @@ class _Round:
             gains = _of_differences(then.spread[is_open].T @ then.spread[is_open]) * per_pick
             gains *= random.uniform(1, 1.01, gains.shape) / (1 + per_pick * _of_differences(then.covariance))
             for agent in np.flatnonzero(is_open):
-                opponent = np.where(self.can_tell_more[agent], gains[agent], -np.inf).argmax()
+                opponent = np.where(is_useful[agent], gains[agent], -np.inf).argmax()
                 more[[agent, opponent], [opponent, agent]] += size
                 gains[opponent, agent] = -1  # the opponent takes its next best
         return more
 
     def _headroom(self, measured: Ratings) -> Floats:
-        """What a new ladder adds to the variance of its stronger agents, so that it plays more for them.
+        """What a new ladder adds to each agent's variance, so that it plays more now and newcomers play less.
 
-        In a wide field, neighbours share much of their error. Each newcomer would inherit that part, and could make
-        up for it only with many matches of its own.
+        A newcomer moves the mean, which widens the intervals at the far end. And in a wide field, neighbours share
+        much of their error. A strong newcomer inherits that part, and makes up for it only with many matches.
         """
-        headroom = np.zeros(len(self.tier))
-        if np.array_equal(self.goal.is_new, self.goal.is_active):
-            order = np.argsort(np.where(self.goal.is_active, -self.ratings.elo, np.inf), kind="stable")
-            upper, lower = order[:-1], order[1:]
-            headroom[upper] = _SHARED_WEIGHT * measured.covariance[upper, lower].clip(0) * (measured.elo[upper] > 0)
+        is_active = self.goal.is_active
+        if not np.array_equal(self.goal.is_new, is_active):
+            return np.zeros(len(is_active))
+        headroom: Floats = measured.error**2 * min(_MEAN_SHIFTS / is_active.sum(), 1)
+        order = np.flatnonzero(is_active)[np.argsort(-self.ratings.elo[is_active], kind="stable")]
+        upper, lower = order[:-1], order[1:]
+        headroom[upper] += _SHARED_WEIGHT * measured.covariance[upper, lower].clip(0) * (measured.elo[upper] > 0)
         return headroom
 
 

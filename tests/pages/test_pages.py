@@ -185,7 +185,8 @@ def test_a_replay_has_a_key_counts_steps_details_and_a_way_back(browser, folders
         const field = document.getElementById("field"), { width, height } = field, scale = field.clientWidth / width;
         const { data } = field.getContext("2d").getImageData(0, 0, width, height);
         const pixel = new Uint32Array(data.buffer).indexOf(0xffb0661f);
-        return [(pixel % width - width / 2) * scale, (Math.floor(pixel / width) + 8 - height / 2) * scale].map(Math.round);
+        const place = [pixel % width - width / 2, pixel / width + 8 - height / 2];
+        return place.map(length => Math.round(length * scale));
     """)
     ActionChains(browser).move_to_element_with_offset(find(browser, "#field"), x, y).click().perform()
     assert re.match(r"Blue \w+.*: \d+", find(browser, "#unit").text)

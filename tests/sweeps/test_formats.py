@@ -38,7 +38,8 @@ def pgn(played):
     results = {0: "0-1", 0.5: "1/2-1/2", 1: "1-0"}
     moves = '{ [White "nobody"]\n[Result "1-0"] } 1. e4 { [%eval 0.2] } e5 ; [Black "nobody"]\n'
     return "".join(
-        f'[Event "A \\"test\\""]\n[White "{NAMES[a]}"]\n[Black "{NAMES[b]}"]\n[Result "{results[score]}"]\n\n{moves}{results[score]}\n\n'
+        f'[Event "A \\"test\\""]\n[White "{NAMES[a]}"]\n[Black "{NAMES[b]}"]\n'
+        f'[Result "{results[score]}"]\n\n{moves}{results[score]}\n\n'
         for a, b, score in played
     )
 

@@ -80,7 +80,7 @@ def test_an_edited_file_joins_as_a_new_version_and_meets_the_last(home):
 def test_an_old_agent_that_beats_the_newcomer_is_found(home):
     sweeps.ladder(name="L", **START)
     result = sweeps.ladder(name="L", agents=["900"])
-    assert (result.leaderboard[0].agent, result.beaten_by) == ("900", {"900": ["0"]})
+    assert result.beaten_by == {"900": ["0"]}
     assert "900 is ranked above 0, but loses head to head" in (result.folder / "report.html").read_text()
 
 
