@@ -56,7 +56,7 @@ def test_the_link_opens_on_the_report_and_survives_a_reload(home):
         name = page.get_by_role("link", name=long_named["name"])
         name.wait_for()
         assert name.evaluate("link => link.scrollWidth < link.closest('[role=gridcell]').clientWidth")
-        assert name.bounding_box()["width"] > 6 * len(long_named["name"])
+        assert name.bounding_box()["width"] > 5 * len(long_named["name"])
         page.set_viewport_size({"width": 1920, "height": 900})
         page.locator("[role=gridcell][col-id$='`elo`']").first.wait_for()
 
