@@ -41,7 +41,7 @@ class DuelResult(Duel, JobResult):
 
 @with_options(DuelSpec, Settings)
 def duel(
-    first: SpecSource | Callable[..., Any],
+    first: SpecSource | Callable[..., Any] = None,
     second: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     **options: Any,
 ) -> DuelResult:

@@ -63,6 +63,8 @@ def ladder(spec: SpecSource = None, **options: Any) -> LadderResult:
 
 def resolve(reader: SpecReader, given: LadderSpec) -> tuple[dict[str, Any], tuple[AnyGame, Ladder]]:
     """The stored ladder, with what is given added to it."""
+    if not reader.earlier:
+        console.print("There is no ladder of this name yet, so this starts one.")
     game = reader.game(given.game, players=2)
     stored, folder = (reader.earlier.record.spec, reader.earlier.folder) if reader.earlier else ({}, Path())
     retired = [*dict.fromkeys([*stored.get("retired", ()), *given.retired, *given.retire])]

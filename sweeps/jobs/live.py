@@ -16,7 +16,7 @@ from ..tracking.entries import Entry
 from ..tracking.tracker import DESCRIPTION, Snapshot, Status
 
 _LEAST_SECONDS = 1
-_TIME_SHARE = 0.005  # at most, for working out standings
+_TIME_SHARE = 0.01  # at most, for working out standings
 _MOST_LINES = 10
 _STATES = {"RUNNING": "had not finished by", "KILLED": "was stopped at", "FAILED": "failed at"}
 _ROUGH = "From the matches so far. The intervals are rough, and the order may still change."
@@ -33,22 +33,29 @@ class Live:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._blocks: Sequence[Block] = ()
+        self._standings: Callable[[], Standings | None] = lambda: None
         self._due = time.monotonic() + _LEAST_SECONDS
 
     def offer(self, standings: Callable[[], Standings | None]) -> None:
         """Call this as often as you like: the standings are worked out only now and then."""
-        if time.monotonic() < self._due:
-            return
-        began = time.thread_time()
-        if found := standings():
+        self._standings = standings
+        if time.monotonic() >= self._due:
+            is_first, began = not self._blocks, time.thread_time()
+            self._work_out()
+            cost = 0 if is_first else time.thread_time() - began  # the first time also loads libraries
+            self._due = time.monotonic() + max(_LEAST_SECONDS, cost / _TIME_SHARE)
+
+    def _work_out(self) -> None:
+        if found := self._standings():
             self._blocks = found.blocks
             show_standings(found.lines)
-        self._due = time.monotonic() + max(_LEAST_SECONDS, (time.thread_time() - began) / _TIME_SHARE)
 
     def offer_board(self, board: Callable[[], Leaderboard | None]) -> None:
         self.offer(lambda: _of_board(found) if (found := board()) else None)
 
     def snapshot(self, status: Status) -> Snapshot:
+        if status != "RUNNING":  # the job's thread has stopped changing them
+            self._work_out()
         run, progress = self._run, self._run.progress or "Starting"
         state = f"This {run.record.job} {_STATES[status]} {datetime.now().astimezone():%H:%M:%S %Z on %Y-%m-%d}."
         advice = "Reload the page for the latest." if status == "RUNNING" else f"To go on: {run.resume_command}"

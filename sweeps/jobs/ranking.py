@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from ..report.blocks import Answer, Block, Note
 from ..report.exports import to_csv, to_latex, to_markdown
+from ..report.papers import leaderboard_figure
 from ..report.standings import detail_tables, leaderboard_table, rank_in_group, scenario_table, who_is_best
 from ..stats.leaderboard import Leaderboard, ScenarioPairing
 from ..tracking.entries import RANK_TAG, Entry
@@ -42,6 +43,7 @@ def publish_ranking[Ranking: RankingResult](
     job.run.write("scenarios.csv", _csv(result.by_scenario, "agent", "scenario"))
     job.run.write("scenarios.md", to_markdown(by_scenario))
     job.run.write("scenarios.tex", to_latex(by_scenario))
+    job.run.write("figures/leaderboard.svg", leaderboard_figure(result))
     table = leaderboard_table(result, caption, margin)
     result.summary = [answer or who_is_best(result), table, *map(Note, result.notes), *findings]
     return job.publish(

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,8 +59,8 @@ def resolve(reader: SpecReader, given: RateSpec) -> tuple[dict[str, Any], Rated]
         path = _find(reader, name)
         files = sources[str(path)] = read_files(path)
         contents = [content for _, content in files.contents]
-        if same := next(filter(None, map(first_with.get, contents)), None):
-            raise reader.error(f"{path} repeats {same}, so its matches would count twice.", "results", index)
+        if same := _overlapping(contents, first_with):
+            raise reader.error(f"{path} and {same} hold the same matches, which would count twice.", "results", index)
         first_with |= dict.fromkeys(contents, path)
         reader.pin(files)
         written.append(files.written(MATCHES if path.is_dir() else path.name))
@@ -70,6 +71,12 @@ def resolve(reader: SpecReader, given: RateSpec) -> tuple[dict[str, Any], Rated]
     board.notes += notes
     subtitle = f"{board.matches:,} matches from {listed([Path(name).name for name in written])}."
     return reader.resolved(results=written), Rated(board, known, subtitle)
+
+
+def _overlapping(contents: Sequence[bytes], others: Mapping[bytes, Path]) -> Path | None:
+    """Another file that is a copy of one of these, perhaps from before or after it grew."""
+    pairs = product(contents, others)
+    return next((others[other] for own, other in pairs if own.startswith(other) or other.startswith(own)), None)
 
 
 def _find(reader: SpecReader, name: Path) -> Path:

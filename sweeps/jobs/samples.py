@@ -45,7 +45,7 @@ def sample_replays(job: Job, fixtures: Sequence[Fixture], agent: str, pairs: int
     series = fixtures[0].series
     caption = (
         f"Matches of {agent} against {series.second if agent == series.first else series.first}, "
-        f"chosen from the first {2 * pairs} on each scenario. Click one to watch it."
+        f"chosen from their first {2 * pairs} matches on each scenario. Click one to watch it."
     )
     return [Table("Replays", ["", "match", "margin"], rows, caption, text_columns=2)] if rows else []
 

@@ -69,7 +69,8 @@ def run(job: Job, inputs: tuple[AnyGame, RoundRobin]) -> TournamentResult:
     )
     subtitle = (
         f"{board.matches:,} matches of {short_name(game)} on {listed([one.label for one in contest.scenarios], 10)}. "
-        f"On each scenario, two agents play {contest.pairs:,} starts from both sides. The seed is {contest.seed}."
+        f"Two agents meet {2 * contest.pairs:,} times on each scenario, and swap sides after each match. "
+        f"The seed is {contest.seed}."
     )
     result = TournamentResult(**dict(board), play_seconds=job.schedule.play_seconds)
     result.statistics = {agent: means[agent] for agent in ranked if agent in means}

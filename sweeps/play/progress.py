@@ -57,6 +57,7 @@ def progress_bar(description: str, total: int, unit: str, stored: int = 0) -> It
             logged = now
         poll(f"{description}: {status}")
 
+    poll(f"{description}: {stored:,}/{total:,} {unit}")
     with bar:
         yield show
         bar.standings = ()

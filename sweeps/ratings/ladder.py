@@ -178,7 +178,9 @@ class Climb:
         if not is_active.all():
             tallies = self._rows.tallies(self._pairs * np.outer(is_active, is_active))
         scenarios = (scenario.label for scenario in self._ladder.scenarios)
-        board = rank(self._labels, zip(scenarios, tallies, strict=True), Known(), ratings=ratings)
+        board = rank(
+            self._labels, zip(scenarios, tallies, strict=True), Known(margins=self._rows.has_margins), ratings=ratings
+        )
         beats, elo = significant_wins(total, len(self._active) - 1), ratings.elo
         upsets = {
             self._labels[new]: [
@@ -202,7 +204,8 @@ class Climb:
         if not (wide := sum(row.elo_high - row.elo > within for row in board.leaderboard)):
             return []
         cause = (
-            f"Some agents are over {TIER_GAP} Elo apart with none between them, and such one-sided matches tell little."
+            f"Some agents are over {TIER_GAP} Elo from the next, and such one-sided matches tell little. "
+            "Zero is the average of the largest cluster of agents."
             if tier.max()
             else "Further matches would tell too little, since they repeat each other or are one-sided."
         )
@@ -234,6 +237,7 @@ class _Rows:
         self._log, self._numbers = log, numbers
         self._scenarios = {label: number for number, label in enumerate(scenarios)}
         self._parts: list[dict[str, Any]] = []
+        self.has_margins = False  # of the matches last tallied
 
     def tallies(self, pairs: Ints) -> list[Tally]:
         """Of so many pairs of each pairing, for each scenario."""
@@ -243,7 +247,7 @@ class _Rows:
         counted = np.flatnonzero((pair < pairs[agent0, agent1]) & (agent0 >= 0) & (agent1 >= 0))
         # In an order of their own, so that sums round alike however the matches were batched.
         counted = counted[np.argsort((pair[counted] * len(pairs) + agent0[counted]) * len(pairs) + agent1[counted])]
-        has_margins = np.isfinite(rows["margin"][counted]).all()
+        has_margins = self.has_margins = bool(np.isfinite(rows["margin"][counted]).all())
         margin = rows["margin"] if has_margins else None
         ticks = rows["ticks"] if has_margins or rows["ticks"].any() else None
         matches = Matches(agent0, agent1, rows["score"], pair, margin, ticks, rows["ended"] == FORFEIT)

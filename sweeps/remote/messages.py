@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from ..report.blocks import Block, Note, Table, Text
+from ..report.blocks import Answer, Block, Note, Table, Text
 
 REQUEST = "request.json"
 REPLY_MARK = "tiltyard-reply: "
-_SHOWN: dict[str, type[Block]] = {kind.__name__: kind for kind in (Table, Text, Note)}
+_SHOWN: dict[str, type[Block]] = {kind.__name__: kind for kind in (Answer, Table, Text, Note)}
 
 
 class Request(BaseModel):

@@ -33,7 +33,7 @@ def balance_table(rows: Sequence[Balance], stats: Sequence[str], margin: str) ->
     lines = [[row.scenario, row.agent, *cells] for row, *cells in zip(rows, *shown.values(), strict=True)]
     caption = (
         "Each agent plays against itself, so a fair scenario gives side 0 a score of 50%. "
-        "Changes are from the first scenario, on the same starts."
+        "Changes are from the first scenario, on the same starts. Those of the score are in percentage points."
     )
     meanings = (
         terms.SCORE | (terms.margin(margin) if "margin" in shown else {}) | terms.statistics(stats) | terms.INTERVAL

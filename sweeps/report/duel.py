@@ -57,7 +57,8 @@ def duel_summary(duel: Duel, spec: DuelSpec) -> list[Block]:
         answer += f" But it loses on {listed(lost)}."
     row: list[Cell | str] = [duel.verdict, f"{duel.pairs:,}", score, record_of(duel.overall), _elo_cell(duel)]
     caption = f"The results of {first}. The test stops once it is sure, which tends to overstate a lead."
-    meanings = terms.PAIR | terms.SCORE | terms.RECORD | terms.ELO | terms.INTERVAL
+    meanings = {"verdict": f"The test asks whether the lead is above {spec.elo0:g} {unit}, or below {spec.elo1:g}."}
+    meanings |= terms.PAIR | terms.SCORE | terms.RECORD | terms.ELO | terms.INTERVAL
     header = ["verdict", "pairs", "score", "W-D-L", "Elo lead"]
     blocks: list[Block] = [Answer(answer), Table("Duel", header, [row], caption, terms=meanings)]
     if len(duel.by_scenario) > 1:

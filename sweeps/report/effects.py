@@ -33,11 +33,11 @@ def effects_table(objective: Objective, chosen: Mapping[str, Any], effects: Mapp
     for row, effect in zip(rows, effects.values(), strict=True):
         row += [_alike(effect), estimate_cell(effect.effect, form)]
     meanings = {
-        "no loss seen": "The values that did about as well as the chosen one.",
+        "about as good": "The values that are not shown to be worse than the chosen one.",
         "effect": f"How much the parameter matters: the {value_name(objective.measure)} at its best value less that at "
         "its worst, with the others as chosen. It comes from a model of the search's matches.",
     }
-    return Table("Parameters", ["", "default", "chosen", "no loss seen", "effect"], rows, "", 4, meanings)
+    return Table("Parameters", ["", "default", "chosen", "about as good", "effect"], rows, "", 4, meanings)
 
 
 def _alike(effect: Effect) -> str:

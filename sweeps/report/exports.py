@@ -13,7 +13,8 @@ from .blocks import Cell, Table
 
 # What a spreadsheet would run as a formula, or turn into a number, date or truth value.
 _NOT_TEXT = re.compile(r"\s*([=+\-@'#]|[\d\s.,:/%$()eE+-]*\d[\d\s.,:/%$()eE+-]*$|(true|false)$)", re.IGNORECASE)
-_FIGURE = re.compile(r"[+-]?\d[\d,]*(\.\d+)?(e[+-]\d+)?%?")
+_LABELS = ("name", "agent", "opponent", "scenario", "race")  # columns that stay text, even if it is 007
+_FIGURE = re.compile(r"[+-]?\d+(,\d{3})*(\.\d+)?(e[+-]\d+)?%?")
 _LATEX = str.maketrans(
     {symbol: "\\" + symbol for symbol in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -42,8 +43,15 @@ def table_to_csv(table: Table) -> str:
     header, rows = table.without_bars()
     names = distinct([{"": "name", "#": "rank"}.get(name, name) for name in header], " ")
     columns: dict[str, Sequence[Any]] = {}
-    for index, (name, *cells) in enumerate(zip(names, *rows, strict=True)):
-        if index < table.text_columns:
+    for name, *cells in zip(names, *rows, strict=True):
+        if name == "W-D-L":
+            columns |= zip(
+                ("wins", "draws", "losses"),
+                zip(*(map(int, str(cell).split("-")) for cell in cells), strict=True),
+                strict=True,
+            )
+            continue
+        if name in _LABELS:
             columns[name] = [*map(str, cells)]
             continue
         columns[name], lows, highs = zip(*map(_numbers, cells), strict=True) if cells else ((), (), ())

@@ -124,7 +124,8 @@ def _about_curve(curve: Curve, rows: Sequence[Balance], fair: Sequence[FairValue
     if len(curve.keys) == 1 and len(own) == len(agents) == len({one.agent for one in own}) > 1:
         low, *_, high = sorted(own, key=lambda one: one.value)
         span = f"{low.cell().text} to {high.cell().text}"
-        return f"{curve.name} is fair when {curve.keys[0]} is about {span}, depending on the agent that plays."
+        agree = "It depends on the agent that plays" if low.high < high.low else "The agents agree, within the noise"
+        return f"{curve.name} is fair when {curve.keys[0]} is about {span}. {agree}."
     if len(curve.keys) == 1:
         values = listed([f"{one.cell()} with {one.agent}" for one in own], 2 * _MOST_TOLD)
         return f"{curve.name} is fair when {curve.keys[0]} is about {values}."

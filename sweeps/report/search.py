@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _FAIR_SCORE = 0.53  # a side that is shown to score more has an advantage
 _FAIRNESS = "100% if both sides score equally when the agent plays itself, and 0% if one side always wins."
-_FEW_SEEDS = "The first trials play one seed each and later ones more, so a single value says little."
+_FEW_SEEDS = "Each plays only a few matches, so a single value says little."
 _MARKS = {TrialState.PRUNED: ("stopped early", "#b9bfca"), TrialState.COMPLETE: ("played to the end", COLOURS[0])}
 _MOST_LIVE = 10
 _MOST_TOLD = 6  # parameters in the answer
@@ -94,14 +94,14 @@ def holdout_summary(
         blocks.append(Note("The search found no gain over the defaults. A small one needs more matches to show."))
     elif (gain.value if gain.low is None else gain.low) <= 0:
         worse = (gain.value if gain.high is None else gain.high) < 0
-        hint = " A small one needs more `holdout_pairs` to show." if gain.value > 0 else ""
+        hint = " A small one needs a larger holdout to show." if gain.value > 0 else ""
         blocks.append(
             Note("The defaults did better." if worse else f"The holdout shows no gain over the defaults.{hint}")
         )
     if objective.target is not None:
         blocks += _means_reached(objective, holdout, log, pairs)
     varied = [new.label for new, old in zip(holdout.chosen.scenarios, objective.scenarios, strict=True) if new != old]
-    return [*blocks, Text(" on ".join(filter(None, [f"Best: {best}", ", ".join(varied)])))]
+    return [*blocks, Text(" on ".join(filter(None, [f"Chosen by the search: {best}", ", ".join(varied)])))]
 
 
 def _means_reached(objective: Objective, holdout: Holdout, log: MatchLog, pairs: range) -> list[Block]:

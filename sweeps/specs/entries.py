@@ -43,6 +43,8 @@ class AgentFile(Model):
 def _as_entry(value: Any) -> Any:
     if is_declared(value):
         return {"name": name_of(value), "agent": value}
+    if callable(value):
+        raise ValueError("mark the function with @python_agent(GAME) or @compiled_agent(GAME).")
     return {"agent": value} if isinstance(value, str) else value
 
 

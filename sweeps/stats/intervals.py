@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -39,6 +40,15 @@ def wilson(score: float, games: float) -> Estimate:
     centre = (score + pull / 2) / (1 + pull)
     half = math.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull)
     return Estimate(score, min(max(centre - half, 0.0), score), max(min(centre + half, 1.0), score))
+
+
+def share_of_variance(points: Any, games: Any, draws: Any) -> Any:
+    """How much independent games vary with these draws, as a share of what they would without any.
+
+    One draw is taken for a decided game, so that a run of draws does not leave an interval of ±0.
+    """
+    without_draws = points * (games - points) / np.maximum(games, 1)
+    return 1 - np.maximum(draws - 1, 0) / 4 / np.maximum(without_draws, 1e-9)
 
 
 def score_interval(points: float, games: float, variance: float, unseen_pairs: float = 1) -> Estimate:

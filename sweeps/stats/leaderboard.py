@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, Field
 
 from .cycles import significant_cycles
-from .intervals import Estimate, Z, mean_interval, score_interval, wilson
+from .intervals import Estimate, Z, mean_interval, score_interval, share_of_variance, wilson
 from .nash import nash_weights
 from .ratings import Ratings, fit_ratings
 from .tally import Tally
@@ -99,6 +99,7 @@ def rank(
     known: Known,
     prior: float = 1,
     ratings: Ratings | None = None,
+    with_nash: bool = True,
 ) -> Leaderboard:
     """`tallies` gives each scenario's label and tally. `ratings` are fitted to them, unless they are given."""
     total, by_scenario, pairings_by_scenario, repeats = None, [], [], []
@@ -109,7 +110,7 @@ def rank(
         repeats += [f"{agents[a]} v {agents[b]} on {scenario}" for a, b in np.argwhere(np.triu(tally.repeated_pairs))]
     assert total is not None
     performances = _performances(agents, total, known)
-    for index, weight in _nash(total, [*performances]).items():
+    for index, weight in _nash(total, [*performances]).items() if with_nash else ():
         performances[index]["nash"] = weight
     standings = _standings(performances, ratings or fit_ratings(total, prior, known.pairs))
     places = {standing.agent: place for place, standing in enumerate(standings)}
@@ -137,11 +138,12 @@ def _fields(name: str, estimate: Estimate) -> dict[str, float | None]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
-def _score(points: float, games: float, variance: float, unseen_pairs: float, known: Known) -> dict[str, Any]:
-    paired = known.pairs
-    return _fields(
-        "score", score_interval(points, games, variance, unseen_pairs) if paired else wilson(points / games, games)
-    )
+def _score(
+    points: float, games: float, draws: float, variance: float, unseen_pairs: float, known: Known
+) -> dict[str, Any]:
+    if known.pairs:
+        return _fields("score", score_interval(points, games, variance, unseen_pairs))
+    return _fields("score", wilson(points / games, games / share_of_variance(points, games, draws)))
 
 
 def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int, dict[str, Any]]:
@@ -155,7 +157,7 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
     for index in np.flatnonzero(games).tolist():
         row = {"agent": agents[index], "wins": wins[index], "draws": draws[index], "losses": losses[index]}
         points = points_by_side[0][index] + points_by_side[1][index]
-        row |= _score(points, games[index], tally.covariance[index, index], unseen_pairs[index], known)
+        row |= _score(points, games[index], draws[index], tally.covariance[index, index], unseen_pairs[index], known)
         for side in range(2):
             if games_by_side[side][index]:
                 row[f"score_side{side}"] = points_by_side[side][index] / games_by_side[side][index]
@@ -185,7 +187,7 @@ def _pairings(agents: Sequence[str], tally: Tally, known: Known) -> Iterator[dic
     columns = (column.tolist() for column in (*met, *(square[met] for square in squares)))
     for a, b, losses, draws, wins, points, variance, unseen_pairs in zip(*columns, strict=True):
         counts = {"agent0": agents[a], "agent1": agents[b], "wins": wins, "draws": draws, "losses": losses}
-        yield counts | _score(points, wins + draws + losses, variance, unseen_pairs, known)
+        yield counts | _score(points, wins + draws + losses, draws, variance, unseen_pairs, known)
 
 
 def _best_first[Row: Pairing](pairings: Iterable[Row], places: dict[str, int]) -> list[Row]:

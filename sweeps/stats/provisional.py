@@ -22,4 +22,4 @@ def provisional_board(agents: Sequence[str], outcomes: Floats) -> Leaderboard | 
     balanced = np.rint((outcomes * inverse).sum(axis=0) * begun / np.maximum(inverse.sum(axis=0), 1e-300))
     square, line = np.zeros((len(agents), len(agents))), np.zeros(len(agents))
     tally = Tally(balanced, balanced[2] + balanced[1] / 2, square, line, square, square, line, 0, square)
-    return rank(agents, [("all", tally)], Known(pairs=False, margins=False, forfeits=False))
+    return rank(agents, [("all", tally)], Known(pairs=False, margins=False, forfeits=False), with_nash=False)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from ...sim.errors import InputError
-from .intervals import Estimate
+from .intervals import Estimate, share_of_variance
 from .tally import Floats, Ints, Tally, laplacian
 
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -61,11 +61,13 @@ def fit_ratings(tally: Tally, prior: float, paired: bool) -> Ratings:
         if longest < 1e-9:
             break
 
-    covariance = inverse
+    # The sandwich estimate. For pairs, it has the same allowance for unseen ones as `score_interval` makes.
     if paired:
-        # The sandwich estimate, with the same allowance for unseen pairs as `score_interval` makes.
-        unseen = met * 4 * chance * chance.T * repeats**2 + draws * prior_repeats
-        covariance = inverse @ (tally.covariance + laplacian(unseen)) @ inverse
+        spread = tally.covariance + laplacian(met * 4 * chance * chance.T * repeats**2 + draws * prior_repeats)
+    else:
+        drawn = tally.outcomes[1] + tally.outcomes[1].T
+        spread = laplacian(games * chance * chance.T * share_of_variance(points, games, drawn))
+    covariance = inverse @ spread @ inverse
     return Ratings(strength * ELO_PER_LOGIT, covariance * ELO_PER_LOGIT**2, group)
 
 

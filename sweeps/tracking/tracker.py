@@ -34,7 +34,7 @@ _HOME_TAG, _FOLDER_TAG = "tiltyard.home", "tiltyard.folder"
 _UPLOADS_AT_ONCE = 8
 _RETRY_SECONDS = 30
 _LOOK_SECONDS, _REFRESH_SECONDS = 1, 3
-_REFRESH_SHARE = 0.005  # of a core, at most
+_REFRESH_SHARE = 0.01  # of a core, at most
 _PATIENCE_SECONDS = 5  # for marking a run as ended, on the way out
 
 type Status = Literal["RUNNING", "KILLED", "FAILED"]

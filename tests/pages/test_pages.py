@@ -125,7 +125,9 @@ def check_layout(browser):
 def test_a_report_opens_on_its_answer_and_fits_the_screen(browser, folders, kind):
     browser.get((folders[kind] / "report.html").as_uri())
     assert re.search(REPORTS[kind][1], find(browser, ".answer").text)
-    assert len(check_layout(browser)["images"]) == len([*folders[kind].glob("figures/*.svg")])
+    assert len(check_layout(browser)["images"]) == len(
+        {path.stem for path in folders[kind].glob("figures/*.svg")} - {"leaderboard"}
+    )
 
 
 def test_an_unfinished_runs_page(browser, folders, tmp_path):

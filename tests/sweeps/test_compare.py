@@ -1,9 +1,14 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import ROOT, match_log
 
 from tiltyard import sweeps
+from tiltyard.sweeps.report.fairness import Balance, Curve, fair_values
+from tiltyard.sweeps.stats.intervals import Estimate
 
 
 def test_a_change_is_measured_on_shared_seeds(home):
@@ -37,7 +42,8 @@ def test_a_range_over_a_file_gives_a_curve_and_resumes(home, tiltyard):
     assert [row["scenario"] for row in result["balance"]] == [f"bridge.yaml(pikeman.hp={hp})" for hp in (20, 80, 140)]
     margins = [row["margin"]["value"] for row in result["balance"]]
     assert margins == sorted(margins)
-    assert 'alt="Side 0 by pikeman.hp"' in Path(result["folder"], "report.html").read_text()
+    assert 'alt="Side 0 in ' in Path(result["folder"], "report.html").read_text()
+    assert ', by pikeman.hp"' in Path(result["folder"], "report.html").read_text()
     assert tiltyard("compare", "bridge.yaml", "--pairs", 2, "--json").json["matches"] == 6
     Path("bridge.yaml").unlink()
     assert tiltyard("resume", result["run"], "--json").json == result
@@ -62,4 +68,26 @@ def test_two_ranges_give_a_heat_map_with_statistics(home):
     )
     assert [round(row.score.value) for row in result.balance] == [0, 0, 0, 1, 1, 1]
     assert result.balance[-1].statistics["alive0"].value > result.balance[-1].statistics["alive1"].value
-    assert "Side 0 by side0.melee.count and side1.ranged.count" in (result.folder / "report.html").read_text()
+    assert "by side0.melee.count and side1.ranged.count" in (result.folder / "report.html").read_text()
+
+
+@given(st.lists(st.floats(0.01, 0.99), min_size=2, max_size=9), st.floats(0.001, 0.3))
+def test_a_fair_value_lies_in_its_range_wherever_the_score_crosses_a_half(scores, half):
+    rows = [
+        Balance(
+            scenario=str(x),
+            agent="a",
+            score=Estimate(y, y - half, y + half),
+            margin=None,
+            score_change=None,
+            margin_change=None,
+        )
+        for x, y in enumerate(scores)
+    ]
+    found = fair_values(rows, [Curve("map", ("hp",), {str(x): (x,) for x in range(len(scores))})])
+    assert bool(found) == (min(scores) <= 0.5 <= max(scores))
+    for one in found:
+        assert one.low <= one.value <= one.high
+        assert np.interp([one.low, one.value, one.high], range(len(scores)), scores) == pytest.approx(
+            0.5, abs=half + 1e-9
+        )

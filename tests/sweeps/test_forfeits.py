@@ -80,4 +80,4 @@ def test_a_forfeit_in_a_table_is_no_better_than_an_honest_loss(home):
 def test_a_duel_says_what_was_shown(home, bounds, verdict, sentence):
     result = sweeps.duel("focus-fire", "focus-fire", elo0=bounds[0], elo1=bounds[1], scenarios=["3v2"])
     assert result.verdict == verdict
-    assert sentence in result.summary[1].text
+    assert sentence in result.summary[0].text

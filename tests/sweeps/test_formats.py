@@ -1,6 +1,8 @@
 """`rate` on the files of other tools."""
 
 import json
+import math
+import statistics
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,14 @@ def test_an_opening_that_is_played_from_both_sides_is_one_observation():
     assert paired.elo_high < independent.elo_high / 3
 
 
+def test_draws_narrow_the_intervals_as_the_sample_variance_says():
+    best = ranked("agent0,agent1,wins,draws,losses\na,b,80,900,20").leaderboard[0]
+    half = 1.96 * statistics.stdev([1] * 80 + [0.5] * 900 + [0] * 20) / 1000**0.5
+    assert best.score_high - best.score == pytest.approx(half, rel=0.02)
+    assert 2 * (best.elo_high - best.elo) == pytest.approx(half * 400 / math.log(10) / (0.53 * 0.47), rel=0.02)
+    assert ranked("agent0,agent1,wins,draws,losses\na,b,0,10,0").leaderboard[0].score_high > 0.58
+
+
 def test_a_crash_is_a_forfeit():
     crashed = psyleague([(0, 1, 1)]).replace('"errors": [0, 0]', '"errors": [1, 0]')
     assert [(row.agent, row.forfeits) for row in ranked(crashed).leaderboard] == [(NAMES[1], 0), (NAMES[0], 1)]
@@ -146,6 +156,7 @@ def test_a_file_that_has_grown_is_rated_again_under_its_name(home):
     assert (again.matches, again.mlflow_run_id) == (3, first.mlflow_run_id)
     assert mlflow_runs(home, "league")[NAMES[0]][2]["wins"] == 2
     assert sweeps.resume("league").leaderboard == again.leaderboard
-    for files, message in ((["b.games"], "'a.pgn' is missing"), (["a.pgn", "./a.pgn"], "count twice")):
+    Path("old.pgn").write_text(pgn([(0, 1, 1)]))
+    for files, message in ((["b.games"], "'a.pgn' is missing"), (["a.pgn", "old.pgn"], "count twice")):
         with pytest.raises(InputError, match=message):
             sweeps.rate(files, name="league")

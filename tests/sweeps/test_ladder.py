@@ -50,6 +50,7 @@ def test_a_newcomer_plays_only_its_own_matches_and_mostly_its_neighbours(home, t
     assert opponents.count("600") > 5 * opponents.count("0") > 0
     for row in added["leaderboard"]:
         assert row["elo_high"] - row["elo"] <= 50
+        assert "margin" not in row
         assert row["elo"] == pytest.approx(int(row["agent"]) - 370, abs=80)
     again = sweeps.ladder(name="L", agents=["650"])
     assert (again.played, again.newcomers) == (0, ["650"])

@@ -130,8 +130,8 @@ def test_a_cluster_that_is_not_there(tiltyard):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("", "needs the columns"),
-        ("a,b,score\nx,y,1\n", "needs the columns"),
+        ("", "no column is found"),
+        ("a,b,score\nx,y,1\n", "no column is found"),
         ("agent0,agent1,score\n", "no match"),
         ("agent0,agent1,score\nx,y,1\n\nx,y,2\n", "line 4: score: expected 1, 0.5 or 0, not '2'"),
         ("agent0,agent1,score\nx,,1\n", "line 2: agent1"),

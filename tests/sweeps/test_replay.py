@@ -114,7 +114,7 @@ def test_a_fallen_headquarters_is_named_whatever_the_armies():
 
 
 def test_sample_replays_are_the_winners_and_go_by_the_result_first(home, monkeypatch):
-    agents = [{"name": "a loser", "agent": "attack-nearest"}, "focus-fire"]
+    agents = [{"name": "a loser", "agent": "attack-move"}, "focus-fire"]
     result = sweeps.tournament(agents=agents, scenarios=["7v7"], pairs=20)
     assert result.leaderboard[0].agent == "focus-fire"
     assert result.leaderboard[0].losses

@@ -29,7 +29,7 @@ def test_a_run_is_watched_copied_and_stopped_from_outside(home, tiltyard):
     with ThreadPoolExecutor(1) as thread:
         job = thread.submit(sweeps.tournament, SMALL, pairs=10**8, name="long", workers=1)
         try:
-            wait_until(lambda: job.done() or (home / "runs/long/.progress").exists())
+            wait_until(lambda: job.done() or any(home.glob("runs/long/matches/*.parquet")))
             running = tiltyard("status", "long", "--json").json
             early = sweeps.fetch(home / "runs/long", home="elsewhere")
             copied = {path.name for path in early.folder.glob("matches/*")}
@@ -66,7 +66,8 @@ def test_a_result_and_its_summary_survive_the_way_from_the_head(home):
     summary = decode_summary(json.loads(json.dumps(encode_summary(result.summary))))
     arrived = type(result).model_validate({**result.model_dump(mode="json"), "summary": summary})
     assert arrived.model_dump() == result.model_dump()
-    assert [[*map(str, row)] for row in summary[0].rows] == [[*map(str, row)] for row in result.summary[0].rows]
+    assert [[*map(str, row)] for row in summary[1].rows] == [[*map(str, row)] for row in result.summary[1].rows]
+    assert summary[0] == result.summary[0]
 
 
 @pytest.mark.parametrize("user", ["ann", "Lee, Ann"])

@@ -3,6 +3,7 @@ import json
 import socket
 from collections import Counter
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -200,6 +201,8 @@ def test_every_table_is_a_file_for_a_paper_with_plain_numbers(home):
         assert row["agent"] == standing.agent
         written = [float(row[key]) for key in ("Elo", "Elo low", "score high")]
         assert written == pytest.approx([standing.elo, standing.elo_low, standing.score_high], rel=1e-5)
+        assert (int(row["rank"]), int(row["draws"])) == (result.leaderboard.index(standing) + 1, standing.draws)
+    assert THREE[0] in ElementTree.parse(result.folder / "figures/leaderboard.svg").getroot().itertext()
     tables = (result.folder / "report.html").read_text().count("<table")
     assert [len([*result.folder.glob(f"tables/*.{kind}")]) for kind in ("csv", "tex")] == [tables, tables]
 
