@@ -5,6 +5,7 @@ import math
 import statistics
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,6 +113,16 @@ def test_draws_narrow_the_intervals_as_the_sample_variance_says():
     assert best.score_high - best.score == pytest.approx(half, rel=0.02)
     assert 2 * (best.elo_high - best.elo) == pytest.approx(half * 400 / math.log(10) / (0.53 * 0.47), rel=0.02)
     assert ranked("agent0,agent1,wins,draws,losses\na,b,0,10,0").leaderboard[0].score_high > 0.58
+
+
+@pytest.mark.parametrize(("win", "draw"), [(0.1, 0.85), (0.3, 0.4), (0.7, 0.25)])
+def test_intervals_with_many_draws_hold_the_truth(win, draw):
+    truth, counts = win + draw / 2, np.random.default_rng(0).multinomial(200, [win, draw, 1 - win - draw], 400)
+    boards = [ranked("agent0,agent1,wins,draws,losses\na,b,{},{},{}".format(*row)).leaderboard for row in counts]
+    rows = [next(row for row in board if row.agent == "a") for board in boards]
+    elo = 200 * math.log10(truth / (1 - truth))
+    assert 0.92 < np.mean([row.score_low < truth < row.score_high for row in rows]) < 0.98
+    assert 0.92 < np.mean([row.elo_low < elo < row.elo_high for row in rows]) < 0.98
 
 
 def test_a_crash_is_a_forfeit():

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.special import expit
 
@@ -58,6 +58,7 @@ def by_agent(board):
 
 @pytest.mark.filterwarnings("ignore:Perfect separation")  # what statsmodels calls a fit without residuals
 @given(st.lists(st.tuples(st.integers(1, 60), st.integers(0, 20), st.integers(1, 60)), min_size=6, max_size=6))
+@example([(30, 0, 10), (5, 1, 9), (12, 0, 12), (1, 0, 40), (7, 0, 3), (20, 1, 25)])
 def test_the_plain_fit_and_its_errors_are_those_of_a_binomial_glm(outcomes):
     counts = dict(zip(["AB", "AC", "DA", "BC", "BD", "DC"], outcomes, strict=True))
     design = np.array([[(name == a) - (name == b) for name in "BCD"] for a, b in counts])
@@ -67,7 +68,10 @@ def test_the_plain_fit_and_its_errors_are_those_of_a_binomial_glm(outcomes):
     rows = [by_agent(from_counts(counts, prior=0))[name] for name in "ABCD"]
     assert [row.elo for row in rows] == pytest.approx(centre @ fit.params, abs=0.001)
     errors = np.sqrt(np.diag(centre @ fit.cov_params() @ centre.T))
-    assert [(row.elo_high - row.elo) / Z for row in rows] == pytest.approx(errors, abs=0.001)
+    found = np.array([(row.elo_high - row.elo) / Z for row in rows])
+    # The model knows no draws, which vary less than decided games.
+    assert all(found < errors + 0.001)
+    assert found == pytest.approx(errors, abs=0.001) or any(draws > 1 for _, draws, _ in outcomes)
 
 
 @pytest.mark.parametrize(

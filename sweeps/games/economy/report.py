@@ -53,7 +53,9 @@ def which_is_stronger(races: Sequence[str], seconds: Sequence[int], strengths: F
     """`strengths` is shaped [race, deadline, run]."""
     led: dict[tuple[str, ...], list[str]] = {}
     for deadline, column in zip(seconds, average(strengths).T, strict=True):
-        led.setdefault(tuple(races[race] for race in np.flatnonzero(column == column.max())), []).append(str(deadline))
+        led.setdefault(tuple(races[race] for race in np.flatnonzero(column == column.max()).tolist()), []).append(
+            str(deadline)
+        )
     leaders = [
         f"{listed(best)} {'is the strongest' if len(best) == 1 else 'are level'} at "
         + ("every deadline" if len(own) == len(seconds) > 1 else f"{listed(own, 8)} s")
