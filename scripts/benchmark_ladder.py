@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from tiltyard.sweeps.stats.intervals import Z, wilson
-from tiltyard.sweeps.stats.placement import Goal, ladder_ratings, place
+from tiltyard.sweeps.stats.placement import Goal, ladder_ratings, ladder_tally, place
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
-from tiltyard.sweeps.stats.tally import Ints, Matches, Tally, tally_rows
+from tiltyard.sweeps.stats.tally import Ints, Matches, Tally
 
 AGENTS, SPREAD, WITHIN = 30, 1500, 20
 
@@ -30,7 +30,7 @@ class SimulatedGame:
         self._rows, self._pairs = np.hstack([self._rows, [agent0, agent1, score, pair]]), np.maximum(pairs, self._pairs)
         agent0, agent1, score, pair = self._rows
         counted = np.flatnonzero(pair < pairs[agent0, agent1])
-        return [tally_rows(Matches(agent0, agent1, score.astype(float), pair), counted, len(pairs))]
+        return [ladder_tally(Matches(agent0, agent1, score.astype(float), pair), counted, len(pairs))]
 
 
 def trial(seed: int) -> dict[str, float]:

@@ -10,6 +10,7 @@ from ..report.exports import escape_markdown
 from ..report.page import Page
 from ..report.standings import head_to_head_table, leaderboard_table, rank_in_group
 from ..stats.leaderboard import Leaderboard
+from ..stats.provisional import MOST_SHOWN
 from ..store.run import Run
 from ..store.watch import show_standings
 from ..tracking.entries import Entry
@@ -19,7 +20,7 @@ _LEAST_SECONDS = 1
 _TIME_SHARE = 0.01  # at most, for working out standings
 _MOST_LINES = 10
 _STATES = {"RUNNING": "had not finished by", "KILLED": "was stopped at", "FAILED": "failed at"}
-_ROUGH = "From the matches so far. The intervals are rough, and the order may still change."
+_ROUGH = f"The best agents so far, {MOST_SHOWN} at most. The intervals are rough, and the order may still change."
 
 
 class Standings(NamedTuple):

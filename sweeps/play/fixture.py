@@ -116,6 +116,7 @@ class Fixture:
     seed: int
     purpose: str
     swap_sides: bool = True
+    has_own_seeds: bool = False  # and not those that all pairings share
 
     @cached_property
     def series(self) -> Series:
@@ -133,7 +134,8 @@ class Fixture:
         return [Matchup(self.scenario, players, self.second is None) for players in self.series.by_side(*self.players)]
 
     def seeds(self, pairs: range) -> NDArray[np.int64]:
-        seeds = match_seeds(seed_stream(self.seed, self.purpose, self.scenario.seeds_name), pairs)
+        purpose = f"{self.purpose} {self.series.first} {self.series.second}" if self.has_own_seeds else self.purpose
+        seeds = match_seeds(seed_stream(self.seed, purpose, self.scenario.seeds_name), pairs)
         return seeds >> (NamedScenario.seed_bits - self.scenario.seed_bits)
 
 

@@ -18,9 +18,10 @@ from ..play.fixture import Entrant, Fixture, NamedScenario
 from ..play.schedule import Schedule
 from ..stats.cycles import significant_wins
 from ..stats.leaderboard import Known, Leaderboard, rank
-from ..stats.placement import TIER_GAP, Goal, Mask, head_to_head, ladder_ratings, place
+from ..stats.placement import TIER_GAP, Goal, Mask, head_to_head, ladder_ratings, ladder_tally, place
+from ..stats.provisional import provisional_board
 from ..stats.ratings import elo_of
-from ..stats.tally import Ints, Matches, Tally, tally_rows
+from ..stats.tally import Ints, Matches, Tally
 from ..store.ladder import LadderState, Step
 from ..store.layout import Series, lay_out
 from ..store.match_log import MatchLog
@@ -68,7 +69,8 @@ class Ladder:
 
     def fixtures(self, first: Entrant, second: Entrant) -> list[Fixture]:
         first, second = sorted((first, second), key=lambda entrant: entrant.label)
-        return [Fixture(scenario, first, second, self.seed, PURPOSE) for scenario in self.scenarios]
+        # Most pairings play only a few pairs. On shared seeds, the ratings would rest on those few starts.
+        return [Fixture(scenario, first, second, self.seed, PURPOSE, has_own_seeds=True) for scenario in self.scenarios]
 
 
 class Climb:
@@ -144,7 +146,8 @@ class Climb:
     def _play_round(self, pairs: Ints) -> list[Tally]:
         self._play_pairs(self._pairs, pairs, f"Round {next(self._rounds)}")
         self._pairs, tallies = pairs, self._rows.tallies(pairs)
-        self._watcher(lambda: self._placed([]))
+        is_shown = np.outer(self._mask(self._active), self._mask(self._active))
+        self._watcher(lambda: provisional_board(self._labels, np.array([one.outcomes * is_shown for one in tallies])))
         return tallies
 
     def _play_pairs(self, start: Ints, stop: Ints, title: str) -> None:
@@ -252,7 +255,7 @@ class _Rows:
         ticks = rows["ticks"] if has_margins or rows["ticks"].any() else None
         matches = Matches(agent0, agent1, rows["score"], pair, margin, ticks, rows["ended"] == FORFEIT)
         return [
-            tally_rows(matches, counted[rows["scenario"][counted] == one], len(pairs))
+            ladder_tally(matches, counted[rows["scenario"][counted] == one], len(pairs))
             for one in self._scenarios.values()
         ]
 

@@ -5,7 +5,7 @@ It goes in rounds, and each is planned from the results of those before it. So t
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
 from typing import NamedTuple, Self
@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from .intervals import Estimate, Z, score_interval
 from .ratings import ELO_PER_LOGIT, Ratings, fit_ratings
-from .tally import Floats, Ints, Tally, laplacian
+from .tally import Floats, Ints, Matches, Tally, laplacian, tally_rows
 
 type Mask = NDArray[np.bool_]
 
@@ -45,6 +45,10 @@ class Goal:
     versions: Sequence[tuple[int, int]] = field(default_factory=list)  # a newcomer, and its previous version
 
     @property
+    def is_new_ladder(self) -> bool:
+        return np.array_equal(self.is_new, self.is_active)
+
+    @property
     def even_matches(self) -> float:
         """How many it takes to measure a lead over an equal opponent to within the goal."""
         return (2 * Z * ELO_PER_LOGIT / self.within) ** 2
@@ -63,6 +67,12 @@ def place(goal: Goal, pairs: Ints, play: Callable[[Ints], Sequence[Tally]]) -> I
             wanted = pairs + _Round(goal, pairs, tallies).plan()
         if np.array_equal(wanted, pairs):
             return pairs
+
+
+def ladder_tally(matches: Matches, rows: Ints, agents: int) -> Tally:
+    """Each pairing has seeds of its own, so the pairings are independent."""
+    tally = tally_rows(matches, rows, agents)
+    return replace(tally, covariance=laplacian(tally.pairing_variance))
 
 
 def ladder_ratings(total: Tally, is_active: Mask) -> tuple[Ratings, Ints]:
@@ -108,7 +118,7 @@ class _Round:
         return more + self._narrowing(more)
 
     def _possible_upsets(self) -> Mask:
-        """Whether a lower-rated opponent may yet turn out to beat a newcomer, by Wald's sequential test."""
+        """Whether an older, lower-rated agent may yet turn out to beat a newcomer, by Wald's sequential test."""
         games, points = self.total.games, self.total.points
         expected = self.chance.clip(0.5, 0.95)
         evidence = points * np.log(expected / _UPSET_SCORE) + (games - points) * np.log(
@@ -116,7 +126,7 @@ class _Round:
         )
         is_beaten = games / 2 - points > _SURE_DEVIATIONS * np.sqrt(self.total.pairing_variance + 1)
         is_open = (evidence < math.log(_UPSET_ODDS)) & ~is_beaten & (games < _MOST_UPSET_MATCHES)
-        return np.asarray(is_open & (self.chance >= 0.5) & self.goal.is_new[:, None])
+        return np.asarray(is_open & (self.chance >= 0.5) & np.outer(self.goal.is_new, ~self.goal.is_new))
 
     def _undecided_versions(self) -> Mask:
         total, is_open = self.total, np.zeros_like(self.repeats)
@@ -163,7 +173,7 @@ class _Round:
         much of their error. A strong newcomer inherits that part, and makes up for it only with many matches.
         """
         is_active = self.goal.is_active
-        if not np.array_equal(self.goal.is_new, is_active):
+        if not self.goal.is_new_ladder:
             return np.zeros(len(is_active))
         headroom: Floats = measured.error**2 * min(_MEAN_SHIFTS / is_active.sum(), 1)
         order = np.flatnonzero(is_active)[np.argsort(-self.ratings.elo[is_active], kind="stable")]

@@ -14,6 +14,7 @@ from tiltyard.sweeps.stats import tally as tally_module
 from tiltyard.sweeps.stats.intervals import Estimate, Z, mean_of, score_change
 from tiltyard.sweeps.stats.leaderboard import Known, rank
 from tiltyard.sweeps.stats.paired import SeedTotals, pair_sums
+from tiltyard.sweeps.stats.provisional import provisional_board
 from tiltyard.sweeps.stats.ratings import ELO_PER_LOGIT
 from tiltyard.sweeps.stats.tally import Matches, tally
 from tiltyard.sweeps.store.layout import from_first
@@ -236,3 +237,9 @@ def test_sums_from_any_batches_give_the_tally_of_the_rows(agents, pairs, seed, s
         blocks.append(Matches(*sides, score.ravel(), np.arange(pairs).repeat(2), *columns))
     for name, expected in vars(tally(lambda _: blocks, agents, pairs)).items():
         assert getattr(totals.tally(), name) == pytest.approx(expected, abs=1e-5), name
+
+
+def test_standings_so_far_count_the_scenarios_equally():
+    outcomes = np.zeros((2, 3, 2, 2))
+    outcomes[0, :, 0, 1], outcomes[1, :, 0, 1] = (1000, 0, 9000), (90, 0, 10)
+    assert [row.score for row in provisional_board(["a", "b"], outcomes).leaderboard] == [0.5, 0.5]
