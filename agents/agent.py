@@ -18,10 +18,13 @@ from ..sim.match import BoundAgent
 from ..sim.notation import format_call, parse_call
 from ..sim.scenario import Scenario
 from .loading import game_object, registered
+from .policy import with_policy
 
-# Each other package here defines GAME: one of the games in sim/, with its agents.
+# Each package here but `envs` and `own` defines GAME: one of the games in sim/, with its agents.
 GAMES = [
-    found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)]) if found.ispkg and found.name != "own"
+    found.name
+    for found in pkgutil.iter_modules([str(Path(__file__).parent)])
+    if found.ispkg and found.name not in ("envs", "own")
 ]
 
 
@@ -39,7 +42,7 @@ def _load_own_game(name: str) -> Game:
         raise InputError(unknown("game", name, [*GAMES, *sorted(registered("games").names)]))
     with redirect_stdout(sys.stderr):  # standard output may be JSON
         own: Game = game_object(name)
-    return replace(own, name=name)
+    return with_policy(replace(own, name=name), own.name)
 
 
 def find_agent(game: str, name: str) -> Agent:

@@ -16,6 +16,7 @@ class Benchmark:
     name: str
     summary: str
     prepare: Callable[[], Work]
+    library: str = ""  # one that it needs, and that only an extra installs
 
 
 def benchmarks_of(game: str) -> list[Benchmark]:

@@ -51,7 +51,12 @@ def match_seeds(stream: int, pairs: range) -> NDArray[np.int64]:
     return seeds
 
 
+@inline
+def nth_seed(stream: int, number: int) -> int:
+    return int64(_hash(stream, number) >> np.uint64(1))
+
+
 @kernel
 def _fill_seeds(stream: int, first_pair: int, seeds: NDArray[np.int64]) -> None:
     for index in range(len(seeds)):
-        seeds[index] = _hash(stream, first_pair + index) >> np.uint64(1)
+        seeds[index] = nth_seed(stream, first_pair + index)

@@ -9,7 +9,9 @@ import numpy as np
 
 from .agent import Agent
 from .documents import Document, read_document
+from .encoding import Encoding
 from .errors import InputError, unknown
+from .foresight import Foresight
 from .kernel import Record
 from .match import MatchRunner, Rules, new_record
 from .notation import parse_call
@@ -48,6 +50,8 @@ class Game:
     # describe_illegal(rules, state, world, orders, side) says what is wrong with orders that the rules have refused.
     describe_illegal: Callable[[Rules, Record, Record, Record, int], str] | None = None
     shared_scratch: SharedScratch | None = None
+    encoding: Encoding | None = None  # its observations and actions, for environments and policies
+    foresight: Foresight | None = None  # what a look-ahead needs, if copies of the state and the world are not enough
     agents: Mapping[str, Agent] = field(default_factory=dict)
 
     def with_agents(self, agents: Iterable[Agent]) -> Self:

@@ -3,10 +3,13 @@
 import hashlib
 import math
 import os
+import sys
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, cast
 
 import numba
@@ -71,6 +74,34 @@ def glue[Function: Callable[..., Any]](function: Function) -> Function:
 def is_ours(module: str) -> bool:
     """Users' kernels stay out of the disk cache, which cannot tell when something that they read has changed."""
     return module.startswith("tiltyard.")
+
+
+def bundle(name: str, **members: Any) -> Any:
+    """Kernels and constants for a closure to use, as a module under a name that must stand for them all.
+
+    Numba's cache knows a closure by its pickle, which only for a module is the same in every process.
+    """
+    sys.modules[name] = module = ModuleType(name)
+    vars(module).update(members)
+    return module
+
+
+def bundle_name(purpose: str, parts: object, is_cached: bool) -> str:
+    """`parts` tell one bundle from another. One with users' kernels gets a name of its own, outside the disk cache."""
+    digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+    return f"tiltyard.{purpose}_{digest}" if is_cached else f"tiltyard_{purpose}_{digest}_{uuid.uuid4().hex}"
+
+
+def specialised[Function: Callable[..., Any]](module: ModuleType) -> Callable[[Function], Function]:
+    """`kernel` for a function that closes over a bundle. Machine code is looked up by name, so each gets its own."""
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ = f"{function.__name__}_{module.__name__.replace('.', '_')}"
+        if not is_ours(module.__name__):
+            function.__module__ = module.__name__
+        return kernel(function)
+
+    return decorate
 
 
 @cache

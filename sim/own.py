@@ -4,6 +4,8 @@ from pydantic import Field
 
 from .agent import Agent, Parameters
 from .dice import below, roll
+from .encoding import Encoding, Sizes
+from .foresight import Foresight
 from .game import Game, first_illegal_unit
 from .kernel import inline, kernel
 from .match import ELIMINATION, TIME, in_full, new_record
@@ -15,13 +17,16 @@ __all__ = [
     "NEUTRAL",
     "TIME",
     "Agent",
+    "Encoding",
     "Field",
+    "Foresight",
     "Game",
     "Parameters",
     "Piece",
     "Scenario",
     "Scene",
     "Shot",
+    "Sizes",
     "below",
     "first_illegal_unit",
     "in_full",

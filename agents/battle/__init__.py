@@ -5,6 +5,8 @@ from dataclasses import replace
 from ...sim.agent import Agent
 from ...sim.battle import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
+from ..envs.benchmark import env_benchmark
+from ..policy import with_policy
 from . import adaptive, champion, formation, kite_line, nearest, opponents
 from .models import shipped_models
 from .sight import SIGHT
@@ -66,9 +68,10 @@ AGENTS = [
 ]
 AGENTS = [replace(agent, gpu=True) for agent in AGENTS]
 
-GAME = RULES_ONLY.with_agents(AGENTS)
+GAME = with_policy(RULES_ONLY.with_agents(AGENTS))
 
 BENCHMARKS = [
     match_benchmark("battle", "battle", "50v50", "attack-nearest", "attack-nearest"),
     match_benchmark("formation", "battle", "50v50", "formation", "line"),
+    env_benchmark("env-battle", "battle", "50v50", "attack-nearest"),
 ]

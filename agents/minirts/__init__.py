@@ -4,6 +4,8 @@ from ...sim.agent import Agent
 from ...sim.grid.minirts import GAME as RULES_ONLY
 from ...sim.grid.minirts.scenario import STANDARD_STRATEGIES
 from ..benchmark import Benchmark, match_benchmark
+from ..envs.benchmark import env_benchmark
+from ..policy import with_policy
 from . import benchmark
 from .counter import COUNTER_MEMORY, CounterParameters, counter, guesses
 from .experience import SHIPPED
@@ -41,7 +43,7 @@ AGENTS = [
     ),
 ]
 
-GAME = RULES_ONLY.with_agents(AGENTS)
+GAME = with_policy(RULES_ONLY.with_agents(AGENTS))
 
 BENCHMARKS = [
     Benchmark("minirts", "all 36 pairings of the six strategies on fog", benchmark.scripted_matches),
@@ -49,4 +51,5 @@ BENCHMARKS = [
     Benchmark("identify", "an 11 x 11 x 9 grid model, in the open", lambda: benchmark.identifications("grid", False)),
     Benchmark("identify-fog", "the same under patches of fog", lambda: benchmark.identifications("grid", True)),
     Benchmark("identify-filter", "the filter under patches of fog", lambda: benchmark.identifications("filter", True)),
+    env_benchmark("env-minirts", "minirts", "fog", "switcher"),
 ]

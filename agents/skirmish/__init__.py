@@ -3,6 +3,8 @@
 from ...sim.agent import Agent
 from ...sim.grid.skirmish import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
+from ..envs.benchmark import env_benchmark
+from ..policy import with_policy
 from . import champion, raters, scripts, threat, tree
 from .benchmarks import SEARCH_BENCHMARKS
 from .tree_parameters import TreeParameters
@@ -50,10 +52,11 @@ AGENTS = [
     ),
 ]
 
-GAME = RULES_ONLY.with_agents(AGENTS)
+GAME = with_policy(RULES_ONLY.with_agents(AGENTS))
 
 BENCHMARKS = [
     match_benchmark("skirmish", "skirmish", "7v7", "attack-nearest", "attack-nearest"),
     match_benchmark("skirmish-random", "skirmish", "random", "attack-nearest", "attack-nearest"),
     *SEARCH_BENCHMARKS,
+    env_benchmark("env", "skirmish", "7v7", "attack-nearest"),
 ]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ...sim.bits import members
 from ...sim.kernel import Record, kernel
-from .lanes import dense, rectify
+from ..lanes import dense, rectify
 from .relations import INPUT_COUNT, RELATIONS, relate
 
 WIDTH = 32

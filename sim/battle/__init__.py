@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ..game import Game, first_illegal_unit
 from . import rules
+from .encoding import ENCODING
+from .foresight import FORESIGHT
 from .scenario import BattleScenario
 from .scene import BattleScene
 
@@ -30,4 +32,6 @@ GAME = Game(
     default_pairs=100,
     scene=BattleScene,
     describe_illegal=first_illegal_unit,
+    encoding=ENCODING,
+    foresight=FORESIGHT,
 )

@@ -40,6 +40,15 @@ def empty_field(state: Record, scratch: Record) -> None:
 
 
 @kernel
+def index_all(state: Record, world: Record, scratch: Record) -> None:
+    scratch.columns.fill(0)
+    scratch.rows.fill(0)
+    for side in range(3):
+        for unit in members(state.alive[side]):
+            _toggle_body(state, world, scratch, side, unit)
+
+
+@kernel
 def add(state: Record, world: Record, scratch: Record, side: int, unit: int, x: int, y: int) -> None:
     state.alive[side] |= 1 << unit
     state.x[side, unit], state.y[side, unit] = x, y

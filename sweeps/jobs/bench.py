@@ -1,5 +1,6 @@
 import time
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from ...agents.agent import GAMES
@@ -14,14 +15,14 @@ def bench(cases: Sequence[str] = (), *, seconds: float = 1.0) -> dict[str, dict[
     """Measure this machine's speed on one core.
 
     Args:
-        cases: Their names. By default all.
+        cases: Their names. By default all whose libraries are installed.
         seconds: The length of each of a case's three runs, of which the best counts.
 
     Returns:
         By case, its `rate` a CPU-second and its `unit`.
 
     Raises:
-        InputError: A case is unknown.
+        InputError: A case is unknown, or needs a library that is not installed.
 
     Example:
         >>> bench(["skirmish"], seconds=0.01)["skirmish"]["unit"]
@@ -33,7 +34,10 @@ def bench(cases: Sequence[str] = (), *, seconds: float = 1.0) -> dict[str, dict[
             raise InputError(unknown("case", name, known))
     if not 0 < seconds <= 600:
         raise InputError(f"seconds: must be above 0 and at most 600, not {seconds}.")
-    return {name: _measure(known[name], seconds) for name in cases or known}
+    lacking = [name for name, case in known.items() if case.library and not find_spec(case.library)]
+    if refused := [name for name in cases if name in lacking]:
+        raise InputError(f"the case {refused[0]} needs {known[refused[0]].library}. Install Tiltyard's extra `rl`.")
+    return {name: _measure(known[name], seconds) for name in cases or known if name not in lacking}
 
 
 def _measure(case: Benchmark, seconds: float) -> dict[str, Any]:

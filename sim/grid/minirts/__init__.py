@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ...game import Game, first_illegal_unit
 from . import rules
+from .encoding import ENCODING
+from .foresight import FORESIGHT
 from .scenario import STANDARD_STRATEGIES, MiniScenario
 from .scene import MiniScene
 
@@ -21,4 +23,6 @@ GAME = Game(
     default_pairs=100,
     scene=MiniScene,
     describe_illegal=first_illegal_unit,
+    encoding=ENCODING,
+    foresight=FORESIGHT,
 )

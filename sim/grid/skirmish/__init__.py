@@ -5,6 +5,7 @@ from pathlib import Path
 from ...game import Game, SharedScratch, first_illegal_unit
 from ..routes import chart_all
 from . import rules
+from .encoding import ENCODING
 from .scenario import SkirmishScenario
 from .scene import SkirmishScene
 
@@ -22,5 +23,6 @@ GAME = Game(
     default_pairs=1000,
     scene=SkirmishScene,
     describe_illegal=first_illegal_unit,
+    encoding=ENCODING,
     shared_scratch=SharedScratch(("charted", "ways"), chart_all),
 )
