@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .bits import has
 from .kernel import Record, bundle, bundle_name, inline, is_ours, specialised
-from .match import Rules, new_record
+from .match import Rules
 
 MAX_UNITS = 64
 MAX_TRAITS = 10
@@ -26,7 +26,8 @@ ROSTER = np.dtype(
         ("scale_x", "f4"),  # from the game's lengths to an observation's; negative where the side's view is turned
         ("scale_y", "f4"),
         ("time_used", "f4"),
-        ("traits", "f4", (2, MAX_UNITS, MAX_TRAITS)),  # by side and unit: x, y, and what the game adds
+        ("places", "f4", (2, MAX_UNITS, 2)),  # by side and unit: x and y, scaled
+        ("traits", "f4", (2, MAX_UNITS, MAX_TRAITS)),  # x and y from -1 to 1, and what the game adds
     ],
     align=True,
 )
@@ -45,8 +46,8 @@ class Sizes(NamedTuple):
         return max(self.armies)
 
     def roster(self) -> Record:
-        roster = new_record(ROSTER)
-        roster.friends, roster.enemies = self.friends, self.enemies
+        roster = np.zeros(1, ROSTER)[0]  # with attributes, as from `new_record`, it would be slow to pass to a kernel
+        roster["friends"], roster["enemies"] = self.friends, self.enemies
         return roster
 
 

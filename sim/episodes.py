@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .bits import members
 from .dice import agent_key, nth_seed
-from .encoding import Encoding, Floats, Mask, Sizes, kernels_of
+from .encoding import ROSTER, Encoding, Floats, Mask, Sizes, kernels_of
 from .kernel import Record, compile_lock, kernel, specialised
 from .match import FORFEIT, NOBODY, BoundAgent, Bytes, Decide, Params, Rules, agent_signature, compile_agent, result_type
 
@@ -75,7 +75,7 @@ class Episodes:
         deciding, final_observations = np.zeros(rows, np.int64), np.zeros(self._shape, np.float32)
         self.batch = Batch(matches, matches.copy(), scratches, masks, deciding, final_observations, masks.copy())
         self._game, self._roster, self._all = kernels_of(rules, encoding), sizes.roster(), np.arange(count)
-        self._no_actions = np.zeros((rows, sizes.units), np.int64)
+        self._rows, self._no_actions = np.arange(rows), np.zeros((rows, sizes.units), np.int64)
         memories = np.zeros((count, len(opponent.memory)), np.uint8)
         self._fixed = (
             *self.batch,
@@ -100,7 +100,7 @@ class Episodes:
 
     def step_orders(self, orders: Record) -> Step:
         """`orders` has a record of the rules' ORDERS for each row."""
-        self.batch.matches["orders"][self._all.repeat(self.seats), self.sides(self.batch.matches)] = orders
+        self.batch.matches["orders"][self._rows // self.seats, self.sides(self.batch.matches)] = orders
         return self._call(_ORDERS, self._no_actions, None, None)
 
     def first_illegal(self, actions: Indices, start: int = 0) -> int:
@@ -108,16 +108,17 @@ class Episodes:
         return _first_illegal(actions, self.batch.masks, self.batch.deciding, start)
 
     def sides(self, matches: Record) -> Indices:
-        """By row, the side that the learner plays in these matches."""
-        return np.tile([0, 1], len(matches)) if self.seats == 2 else np.array(matches["side"])
+        """By row, the side that the learner plays. `matches` are the batch's, or its finals."""
+        return self._rows % 2 if self.seats == 2 else np.array(matches["side"])
 
-    def survey(self, matches: Record) -> Floats:
-        """By row, the global state. Where the game describes none, it is the side and every number of the STATE."""
-        sides = self.sides(matches)
+    def survey(self, matches: Record, rows: Indices | None = None) -> Floats:
+        """The global state of each row, or of some. Where the game has none, it is the side and the STATE's numbers."""
+        rows = self._rows if rows is None else rows
+        sides, which = self.sides(matches)[rows], rows // self.seats
         if not self.sizes.state:
-            return np.column_stack([sides, _numbers(matches["state"]).repeat(self.seats, axis=0)]).astype(np.float32)
-        values = np.zeros((len(sides), self.sizes.state), np.float32)
-        _survey_kernel(self._game)(matches, sides, self._roster, values)
+            return np.column_stack([sides, _numbers(matches["state"][which])]).astype(np.float32)
+        values = np.zeros((len(rows), self.sizes.state), np.float32)
+        _compile_survey(self._game)(matches, which, sides, self._roster, values)
         return values
 
     def _call(self, mode: int, actions: Indices, which: Indices | None, observations: Floats | None) -> Step:
@@ -147,15 +148,17 @@ def _first_illegal(actions: Indices, masks: Mask, deciding: Indices, start: int)
 
 
 @cache
-def _survey_kernel(game: Any) -> Any:
+def _compile_survey(game: Any) -> Any:
     @specialised(game)
-    def survey_all(matches: Record, sides: Indices, roster: Record, values: Floats) -> None:
+    def survey_all(matches: Record, which: Indices, sides: Indices, roster: Record, values: Floats) -> None:
         for row in range(len(sides)):
-            match = matches[row * len(matches) // len(sides)]
+            match = matches[which[row]]
             game.prepare(match.state, match.world, sides[row], roster)
             game.survey(match.state, match.world, sides[row], roster, values[row])
 
-    return survey_all
+    matches, indices = numba.from_dtype(match_dtype(game.rules))[::1], types.int64[::1]
+    with compile_lock():
+        return survey_all.compile((matches, indices, indices, numba.from_dtype(ROSTER), types.float32[:, ::1]))
 
 
 def _add_helpers(game: Any) -> None:
@@ -269,7 +272,7 @@ def _compile(rules: Rules, encoding: Encoding) -> Any:
     batch = (matches, matches, scratches, masks, indices, observations, masks)
     params, data, _ = agent_signature(rules).args[-3:]
     opponent = types.FunctionType(agent_signature(rules)), types.Tuple([params, data, types.uint8[:, ::1]])
-    fixed = (*batch, numba.typeof(Sizes(0, 0).roster()), *opponent, types.Tuple([types.int64, types.float64]))
+    fixed = (*batch, numba.from_dtype(ROSTER), *opponent, types.Tuple([types.int64, types.float64]))
     call = (types.int64, indices, types.int64[:, ::1], observations, types.float32[::1], indices)
     with compile_lock():
         return _step_kernel(kernels_of(rules, encoding)).compile((*fixed, *call))

@@ -3,20 +3,20 @@
 They serve any state with `alive`, and with `x`, `y` and `hp` by side and unit, where the dead have no hit points.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .bits import count, members, total
+from .simd import SLOT, copy_floats, keys_of, next_key
 from .encoding import MAX_UNITS, Floats, Sizes
 from .errors import InputError
-from .kernel import Record, inline, int32, root32, uint32
+from .kernel import Record, inline, root32
 
 PLACE = 2  # a unit's first traits are its x and y
 _RELATIONS = 4  # of a listed unit to the observer: dx, dy, distance, and whether it is within range
 _SITUATION = 3  # the time used, and how many friends and enemies there are
-_SLOT = MAX_UNITS - 1
-_OTHERS = MAX_UNITS  # the lowest key of any unit but the observer itself
+_OBSERVER = SLOT  # its own key is at most this, and all others are above
 
 
 class Layout(NamedTuple):
@@ -38,47 +38,36 @@ def sizes_of(
 
 
 @inline
-def _next_key(state: Record, owner: int, x: int, y: int, start: int, shift: int) -> int:
-    """A key is a squared distance with the slot in its low bits. This is the lowest from `start` on, if there is one.
-
-    Fixed lengths and 32-bit values let the loop use vector instructions. Keys below `start` wrap round to high ones.
-    """
-    owner &= 1  # spares Numba's checks for negative indices
-    best = uint32(2**32 - 1)
-    for other in range(state.hp.shape[1]):
-        dx, dy = int32(state.x[owner, other] - x), int32(state.y[owner, other] - y)
-        key = uint32(int32(int32(dx * dx) + int32(dy * dy)) << shift & ~_SLOT | other)
-        best = min(best, uint32(key - start) if state.hp[owner, other] else uint32(2**32 - 1))
-    return int(start + best)
-
-
-@inline
 def nth_enemy(state: Record, side: int, unit: int, rank: int, layout: Layout) -> int:
     """The enemy that has `rank` nearer ones. There must be one."""
-    key = _OTHERS - 1
+    keys = keys_of(state.x, state.y, state.hp, 1 - side, state.x[side, unit], state.y[side, unit], layout.shift)
+    key = _OBSERVER
     for _ in range(rank + 1):
-        key = _next_key(state, 1 - side, state.x[side, unit], state.y[side, unit], key + 1, layout.shift)
-    return key & _SLOT
+        key = next_key(keys, key)
+    return key & SLOT
 
 
 @inline
 def rank_of(state: Record, side: int, unit: int, enemy: int, layout: Layout) -> int:
     """The reverse of `nth_enemy`."""
-    key = _OTHERS - 1
+    keys = keys_of(state.x, state.y, state.hp, 1 - side, state.x[side, unit], state.y[side, unit], layout.shift)
+    key = _OBSERVER
     for rank in range(count(state.alive[1 - side])):
-        key = _next_key(state, 1 - side, state.x[side, unit], state.y[side, unit], key + 1, layout.shift)
-        if key & _SLOT == enemy:
+        key = next_key(keys, key)
+        if key & SLOT == enemy:
             return rank
     return MAX_UNITS
 
 
 @inline
 def take_view(state: Record, world: Record, roster: Record, scale_x: float, scale_y: float, tile: int) -> None:
-    """Note the scales and the time, and each unit's place from -1 to 1. On a map of tiles, `tile` is 1, and else 0."""
+    """Note the time and each unit's place. The scales are powers of two. On a map of tiles, `tile` is 1, and else 0."""
     roster.scale_x, roster.scale_y, roster.time_used = scale_x, scale_y, state.tick / world.time_limit
     across, down = np.float32(np.sign(scale_x) / world.width), np.float32(np.sign(scale_y) / world.height)
     for side in range(2):
         for unit in members(state.alive[side]):
+            roster.places[side, unit, 0] = state.x[side, unit] * roster.scale_x
+            roster.places[side, unit, 1] = state.y[side, unit] * roster.scale_y
             roster.traits[side, unit, 0] = np.float32(2 * state.x[side, unit] + tile - world.width) * across
             roster.traits[side, unit, 1] = np.float32(2 * state.y[side, unit] + tile - world.height) * down
 
@@ -90,31 +79,30 @@ def describe(
     """Write all that follows the game's extras."""
     side &= 1
     friends, enemies = count(state.alive[side]) - 1, count(state.alive[1 - side])
-    own = observation[layout.extras :]
-    own[0], own[1], own[2] = roster.time_used, np.float32(friends) / 16, np.float32(enemies) / 16
-    for trait in range(PLACE + layout.traits):
-        own[_SITUATION + trait] = roster.traits[side, unit, trait]
-    listed = own[_SITUATION + PLACE + layout.traits :]
-    observer = int32(state.x[side, unit]), int32(state.y[side, unit]), reach_square
-    _list_nearest(state, 1 - side, min(enemies, roster.enemies), observer, roster, layout, listed)
-    listed = listed[roster.enemies * (_RELATIONS + layout.traits) :]
-    _list_nearest(state, side, min(friends, roster.friends), observer, roster, layout, listed)
+    start = layout.extras
+    observation[start], observation[start + 1], observation[start + 2] = roster.time_used, friends / 16, enemies / 16
+    copy_floats(roster.traits[side, unit & SLOT], 0, observation, start + _SITUATION, PLACE + layout.traits)
+    start += _SITUATION + PLACE + layout.traits
+    x, y, place = state.x[side, unit], state.y[side, unit], roster.places[side, unit & SLOT]
+    observer = place[0], place[1], np.float32(reach_square) * roster.scale_x * roster.scale_x
+    keys = keys_of(state.x, state.y, state.hp, 1 - side, x, y, layout.shift)
+    _list_nearest(keys, 1 - side, min(enemies, roster.enemies), observer, roster, layout, observation, start)
+    start += (roster.enemies & 2 * MAX_UNITS - 1) * (_RELATIONS + layout.traits)
+    keys = keys_of(state.x, state.y, state.hp, side, x, y, layout.shift)
+    _list_nearest(keys, side, min(friends, roster.friends), observer, roster, layout, observation, start)
 
 
 @inline
 def _list_nearest(
-    state: Record, owner: int, many: int, observer: tuple[int, int, int], roster: Record, layout: Layout, values: Floats
+    keys: Any, owner: int, many: int, observer: Any, roster: Record, layout: Layout, values: Floats, start: int
 ) -> None:
-    (x, y, reach_square), key, scale_x, scale_y = observer, _OTHERS - 1, roster.scale_x, roster.scale_y
+    (x, y, reach_square), key = observer, _OBSERVER
     for rank in range(many):
-        key = _next_key(state, owner, x, y, key + 1, layout.shift)
-        other, row = key & _SLOT, values[np.uint16(rank * (_RELATIONS + layout.traits)) :]
-        dx, dy = state.x[owner, other] - x, state.y[owner, other] - y
+        key, row = next_key(keys, key), start + (rank & SLOT) * (_RELATIONS + layout.traits)
+        dx, dy = roster.places[owner, key & SLOT, 0] - x, roster.places[owner, key & SLOT, 1] - y
         square = dx * dx + dy * dy
-        row[0], row[1] = np.float32(dx) * scale_x, np.float32(dy) * scale_y
-        row[2], row[3] = root32(square) * abs(scale_x), square <= reach_square
-        for trait in range(layout.traits):
-            row[_RELATIONS + trait] = roster.traits[owner, other, PLACE + trait]
+        values[row], values[row + 1], values[row + 2], values[row + 3] = dx, dy, root32(square), square <= reach_square
+        copy_floats(roster.traits[owner, key & SLOT], PLACE, values, row + _RELATIONS, layout.traits)
 
 
 @inline
@@ -125,8 +113,7 @@ def list_armies(state: Record, side: int, roster: Record, layout: Layout, values
     for turn in range(2):
         army = values[1 + turn * (len(values) // 2) :]
         for unit in members(state.alive[side ^ turn]):
-            for trait in range(width):
-                army[unit * width + trait] = roster.traits[side ^ turn, unit, trait]
+            copy_floats(roster.traits[side ^ turn, unit], 0, army, unit * width, width)
 
 
 @inline

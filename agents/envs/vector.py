@@ -79,7 +79,7 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
         self.single_action_space = spaces.MultiDiscrete([sizes.actions] * sizes.units)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = spaces.MultiDiscrete(np.full((num_envs, sizes.units), sizes.actions))
-        state_size = self.episodes.survey(self.episodes.batch.matches[:1]).shape[1] if not sizes.state else sizes.state
+        state_size = sizes.state or self.episodes.survey(self.episodes.batch.matches).shape[1]
         self.single_state_space = spaces.Box(-np.inf, np.inf, (state_size,), np.float32)
         self._has_begun = False
 
@@ -139,16 +139,18 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
 
     def final_info(self, ended: Indices) -> tuple[Indices, Info]:
         """The rows of matches that have just ended, and for each of those rows how it ended, from its side's view."""
-        finals, seats = self.episodes.batch.finals[ended], self.episodes.seats
-        sides, results = self.episodes.sides(finals), finals["result"].repeat(seats)
-        return (seats * ended[:, None] + np.arange(seats)).ravel(), {
-            "score": np.where(sides, 1 - results["score"], results["score"]),
-            "margin": np.where(sides, -results["margin"], results["margin"]),
-            "ticks": results["ticks"],
-            "ended": np.array(ENDINGS, object)[results["ended"]],
-            "seed": finals["seed"].repeat(seats),
+        finals, seats = self.episodes.batch.finals, self.episodes.seats
+        rows = (seats * ended[:, None] + np.arange(seats)).ravel()
+        sides, which = self.episodes.sides(finals)[rows], rows // seats
+        score, margin, ticks, ending = (finals["result"][name][which] for name in ("score", "margin", "ticks", "ended"))
+        return rows, {
+            "score": np.where(sides, 1 - score, score),
+            "margin": np.where(sides, -margin, margin),
+            "ticks": ticks,
+            "ended": np.array(ENDINGS, object)[ending],
+            "seed": finals["seed"][which],
             "side": sides,
-            "state": self.episodes.survey(finals),
+            "state": self.episodes.survey(finals, rows),
         }
 
     def _transition(self, step: Step) -> Transition:
