@@ -41,6 +41,16 @@ def total(mask: int, values: Record) -> int:
 
 
 @inline
+def extreme(values: Record, mask: int, sign: int) -> int:
+    """The member with the highest value or, if `sign` is -1, the lowest; -1 if there is none."""
+    found = -1
+    for member in members(mask):
+        if found < 0 or sign * values[member] > sign * values[found]:
+            found = member
+    return found
+
+
+@inline
 def nth(mask: int, index: int) -> int:
     """The member that has `index` smaller ones; -1 if there is none."""
     for member in members(mask):

@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 from .bits import members
 from .dice import agent_key, nth_seed
 from .encoding import ROSTER, Encoding, Floats, Mask, Sizes, kernels_of
-from .kernel import Record, compile_lock, kernel, specialised
+from .kernel import Record, compile_lock, inline, kernel, specialised
 from .match import FORFEIT, NOBODY, BoundAgent, Bytes, Decide, Params, Rules, agent_signature, compile_agent, result_type
 
 BY_TURNS, BOTH = 2, 3  # what the learner plays, if not side 0 or 1
 # What a call does to a match: begin it, or step it with the learner's actions, or with orders that are in place.
 _BEGIN, _ACTIONS, _ORDERS = range(3)
+_NEXT_SEED = -1  # in place of a match's seed: take the next of its stream
+
+# How an episode ended, from the view of a row's side.
+ENDING = np.dtype([("score", "f8"), ("margin", "f8"), *((name, "i8") for name in ("ticks", "ended", "seed", "side"))])
 
 type Indices = NDArray[np.int64]
 
@@ -35,8 +39,9 @@ class Batch(NamedTuple):
 
 class Step(NamedTuple):
     observations: Floats
-    rewards: Floats  # by row
-    ended: Indices  # the matches whose episodes have ended
+    rewards: Floats  # by row, as are all of these
+    is_over: NDArray[np.bool_]
+    endings: Record  # of the type ENDING, where the episode is over
 
 
 @cache
@@ -69,6 +74,7 @@ class Episodes:
         self.rules, self.sizes, self.seats = rules, sizes, 2 if plays == BOTH else 1
         rows, matches = count * self.seats, np.zeros(count, match_dtype(rules))
         matches["world"] = world
+        self.state_size = sizes.state or 1 + _numbers(matches["state"][:1]).size
         self._shape = rows, sizes.units, sizes.features
         masks = np.zeros((rows, sizes.units, sizes.actions), np.int8)
         scratches = np.zeros(1 if encoding.shares_scratch else count, rules.SCRATCH)
@@ -91,7 +97,7 @@ class Episodes:
         matches = self.batch.matches
         if streams is not None:
             matches["stream"], matches["episodes"] = streams, 0
-        matches["seed"] = -1 if seeds is None else seeds
+        matches["seed"] = _NEXT_SEED if seeds is None else seeds
         return self._call(_BEGIN, self._no_actions, None, None).observations
 
     def step(self, actions: Indices, which: Indices | None = None, observations: Floats | None = None) -> Step:
@@ -112,21 +118,22 @@ class Episodes:
         return self._rows % 2 if self.seats == 2 else np.array(matches["side"])
 
     def survey(self, matches: Record, rows: Indices | None = None) -> Floats:
-        """The global state of each row, or of some. Where the game has none, it is the side and the STATE's numbers."""
+        """Each row's global state, or zeros if it is not among `rows`. By default, the side and the STATE's numbers."""
         rows = self._rows if rows is None else rows
-        sides, which = self.sides(matches)[rows], rows // self.seats
-        if not self.sizes.state:
-            return np.column_stack([sides, _numbers(matches["state"][which])]).astype(np.float32)
-        values = np.zeros((len(rows), self.sizes.state), np.float32)
-        _compile_survey(self._game)(matches, which, sides, self._roster, values)
+        values = np.zeros((len(self._rows), self.state_size), np.float32)
+        if self.sizes.state:
+            _compile_survey(self._game)(matches, rows, self._roster, values)
+        else:
+            values[rows] = np.column_stack([self.sides(matches)[rows], _numbers(matches["state"][rows // self.seats])])
         return values
 
     def _call(self, mode: int, actions: Indices, which: Indices | None, observations: Floats | None) -> Step:
         which = self._all if which is None else which
         observations = np.empty(self._shape, np.float32) if observations is None else observations
-        rewards, ended = np.zeros(self._shape[0], np.float32), np.empty(len(which), np.int64)
-        endings = self._entry(*self._fixed, mode, which, actions, observations, rewards, ended)
-        return Step(observations, rewards, ended[:endings])
+        rows = len(self._rows)
+        step = Step(observations, np.zeros(rows, np.float32), np.zeros(rows, bool), np.zeros(rows, ENDING))
+        self._entry(*self._fixed, mode, which, actions, *step)
+        return step
 
 
 def _numbers(records: Record) -> Floats:
@@ -147,18 +154,26 @@ def _first_illegal(actions: Indices, masks: Mask, deciding: Indices, start: int)
     return NOBODY
 
 
+@inline
+def _note_ending(match: Record, side: int, ending: Record) -> None:
+    result = match.result
+    ending.score, ending.margin = (1 - result.score, 0 - result.margin) if side else (result.score, result.margin)
+    ending.ticks, ending.ended, ending.seed, ending.side = result.ticks, result.ended, match.seed, side
+
+
 @cache
 def _compile_survey(game: Any) -> Any:
     @specialised(game)
-    def survey_all(matches: Record, which: Indices, sides: Indices, roster: Record, values: Floats) -> None:
-        for row in range(len(sides)):
-            match = matches[which[row]]
-            game.prepare(match.state, match.world, sides[row], roster)
-            game.survey(match.state, match.world, sides[row], roster, values[row])
+    def survey_all(matches: Record, rows: Indices, roster: Record, values: Floats) -> None:
+        for row in rows:
+            index, seat = divmod(row, len(values) // len(matches))
+            state, world, side = matches[index].state, matches[index].world, matches[index].side + seat
+            game.prepare(state, world, side, roster)
+            game.survey(state, world, side, roster, values[row])
 
     matches, indices = numba.from_dtype(match_dtype(game.rules))[::1], types.int64[::1]
     with compile_lock():
-        return survey_all.compile((matches, indices, indices, numba.from_dtype(ROSTER), types.float32[:, ::1]))
+        return survey_all.compile((matches, indices, numba.from_dtype(ROSTER), types.float32[:, ::1]))
 
 
 def _add_helpers(game: Any) -> None:
@@ -224,10 +239,11 @@ def _step_kernel(game: Any) -> Any:
         actions: Indices,
         observations: Floats,
         rewards: Floats,
-        ended: Indices,
-    ) -> int:
+        are_over: NDArray[np.bool_],
+        endings: Record,
+    ) -> None:
         plays, shaping = settings
-        both, endings = plays == BOTH, 0
+        both = plays == BOTH
         for index in which:
             match, scratch = matches[index], scratches[min(index, len(scratches) - 1)]
             state, world, arrays = match.state, match.world, (opponent[0], opponent[1], opponent[2][index])
@@ -242,14 +258,15 @@ def _step_kernel(game: Any) -> Any:
                 reward = shaping * game.take_stock(match) + is_over * (2 * match.result.score - 1)
                 for seat in range(seats):
                     row, side = first + seat, match.side + seat
-                    rewards[row] = 0 - reward if side else reward
+                    rewards[row], are_over[row] = 0 - reward if side else reward, is_over
                     if is_over:
+                        _note_ending(match, side, endings[row])
                         game.observe_seat(match, scratch, side, roster, final_observations[row], final_masks[row])
                 if is_over:
-                    finals[index], ended[endings], match.seed = match, index, -1
-                    endings += 1
+                    finals[index] = match
+                    match.seed = _NEXT_SEED
             if is_over:
-                match.seed = nth_seed(match.stream, match.episodes) if match.seed < 0 else match.seed
+                match.seed = nth_seed(match.stream, match.episodes) if match.seed == _NEXT_SEED else match.seed
                 match.side = 0 if both else (index + match.episodes) % 2 if plays == BY_TURNS else plays
                 match.episodes, match.offender = match.episodes + 1, NOBODY
                 arrays[2].fill(0)
@@ -259,7 +276,6 @@ def _step_kernel(game: Any) -> Any:
             for seat in range(seats):
                 row, side = first + seat, match.side + seat
                 deciding[row] = game.observe_seat(match, scratch, side, roster, observations[row], masks[row])
-        return endings
 
     return step_all
 
@@ -273,6 +289,7 @@ def _compile(rules: Rules, encoding: Encoding) -> Any:
     params, data, _ = agent_signature(rules).args[-3:]
     opponent = types.FunctionType(agent_signature(rules)), types.Tuple([params, data, types.uint8[:, ::1]])
     fixed = (*batch, numba.from_dtype(ROSTER), *opponent, types.Tuple([types.int64, types.float64]))
-    call = (types.int64, indices, types.int64[:, ::1], observations, types.float32[::1], indices)
+    endings = types.boolean[::1], numba.from_dtype(ENDING)[::1]
+    call = (types.int64, indices, types.int64[:, ::1], observations, types.float32[::1], *endings)
     with compile_lock():
         return _step_kernel(kernels_of(rules, encoding)).compile((*fixed, *call))

@@ -30,6 +30,8 @@ type Bytes = NDArray[np.uint8]
 type FrameBuffer = tuple[Record, Record, Bytes]  # room for a recording's states, orders and memories
 # decide(state, world, orders, side, key, params, data, memory) writes one side's orders.
 type Decide = Callable[[Record, Record, Record, int, int, Params, Bytes, Bytes], None]
+# finish(state, world, side, key, result) tells an agent in Python how its match has ended, with the state that it sees.
+type Finish = Callable[[Record, Record, int, int, Record], None]
 
 
 class Rules(Hashable, Protocol):
@@ -81,6 +83,7 @@ class BoundAgent:
     params: Params
     data: Bytes
     memory: Bytes
+    finish: Finish | None = None
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,12 @@ class MatchRunner:
     ) -> NDArray[np.void]:
         """One match for each seed, with `first` on side 0. `state` is left as the last one ended."""
         results = np.zeros(len(seeds), result_type(self.rules)) if into is None else into
-        self._run(first, second, seeds, results, self._no_frames)
+        if len(seeds) and (first.finish or second.finish):
+            for match in range(len(seeds)):
+                self._run(first, second, seeds[match : match + 1], results[match : match + 1], self._no_frames, match)
+                self._finish(first, second, int(seeds[match]), results[match])
+        else:
+            self._run(first, second, seeds, results, self._no_frames)
         return results
 
     def states(self, first: BoundAgent, second: BoundAgent, seed: int) -> Record:
@@ -137,9 +145,19 @@ class MatchRunner:
             frames := self._run(first, second, seeds, final, frame_buffer := self._frame_buffer(room, memory_bytes))
         ) > room:
             room = frames
+        self._finish(first, second, seed, final[0])
         states, orders, memories = (part[:frames] for part in frame_buffer)
         records = states.view(np.recarray), orders.view(np.recarray)
         return Recording(self.world.copy(), *records, memories, final[0], self.rules.__name__)
+
+    def _finish(self, first: BoundAgent, second: BoundAgent, seed: int, result: Record) -> None:
+        """To whoever watches, this is one more decision of each agent that wants it."""
+        for side, agent in enumerate((first, second)):
+            if agent.finish:
+                view = self.rules.shown(self.state, self.world, self._scratch, side)
+                self.watch[SIDE], self.watch[DECISIONS] = side, self.watch[DECISIONS] + 1
+                agent.finish(view, self.world, side, agent_key(seed, side), result)
+                self.watch[SIDE] = NOBODY
 
     def _frame_buffer(self, frames: int, memory_bytes: int) -> FrameBuffer:
         states, orders = np.zeros(frames, self.rules.STATE), np.zeros((frames, 2), self.rules.ORDERS)
@@ -152,7 +170,9 @@ class MatchRunner:
         seeds: NDArray[np.int64],
         results: Record,
         frame_buffer: FrameBuffer,
+        first_match: int = 0,
     ) -> int:
+        self.watch[MATCH] = first_match
         records = (self.state, self.world, self.orders, self._scratch)
         agents = (compile_agent(self.rules, first.decide), compile_agent(self.rules, second.decide))
         agent_arrays = (first.params, first.data, first.memory, second.params, second.data, second.memory)
@@ -228,14 +248,14 @@ def match_loop(rules: Rules) -> Any:
         watch: NDArray[np.int64],
     ) -> int:
         params0, data0, memory0, params1, data1, memory1 = agent_arrays
-        frame = 0
+        frame, first_match = 0, watch[MATCH]
         for match in range(len(seeds)):
             seed, result = seeds[match], results[match]
             key0, key1 = agent_key(seed, 0), agent_key(seed, 1)
             memory0.fill(0)
             memory1.fill(0)
             rules.begin(state, world, orders, scratch, seed)
-            watch[MATCH], frame, offender = match, 0, NOBODY
+            watch[MATCH], frame, offender = first_match + match, 0, NOBODY
             while True:
                 if frame_buffer is not None:
                     _record_state(frame_buffer, frame, state)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.duel import duel
+    from .jobs.export import export
     from .jobs.fetch import fetch
     from .jobs.list import list as list
     from .jobs.match import match
@@ -38,6 +39,7 @@ __all__ = [
     "check",
     "compare",
     "duel",
+    "export",
     "fetch",
     "learn",
     "match",

@@ -7,7 +7,7 @@ from ...sim.bits import members
 from ...sim.encoding import MAX_UNITS, Floats, Mask, kernels_of
 from ...sim.errors import InputError
 from ..own.declaration import Turn
-from .naming import GameName, ScenarioName, find_game, find_scenario, find_sizes
+from ..naming import GameName, ScenarioName, find_game, find_scenario, find_sizes
 
 
 class Encoder:

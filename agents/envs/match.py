@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from ...sim.encoding import Floats
-from .naming import GameName, OpponentName, ScenarioName, find_game
+from ..naming import GameName, OpponentName, ScenarioName, find_game
 from .rendering import picture
 from .vector import Info, Observation, VectorMatches
 

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from ...sim.encoding import Floats
 from ...sim.errors import InputError, unknown
 from .match import OneMatch
-from .naming import GameName, OpponentName, ScenarioName
+from ..naming import GameName, OpponentName, ScenarioName
 from .vector import Info, Observation, VectorMatches, observation_space
 
 

@@ -11,7 +11,7 @@ from ...sim.encoding import Floats
 from ...sim.errors import InputError
 from ...sim.match import ENDINGS, TIME
 from ..own.declaration import Declaration
-from .naming import GameName, ScenarioName
+from ..naming import GameName, ScenarioName
 from .vector import Info, VectorMatches, observation_space
 
 
@@ -44,16 +44,16 @@ class UnitsInTurn(VecEnv):
         actions, units = self._vector.checked(self._actions), self._units
         self._waiting &= self._waiting - 1
         complete = np.flatnonzero(self._waiting == 0)
-        _, rewards, ended = self._vector.episodes.step(actions, complete, self._observations)
-        self._returns += rewards
+        step = self._vector.episodes.step(actions, complete, self._observations)
+        self._returns += step.rewards
         self._lengths += 1
-        dones, infos = np.zeros(self.num_envs, bool), [dict[str, Any]() for _ in self._rows]
-        if len(ended):
-            endings = self._vector.final_info(ended)[1]
-            for index, row in enumerate(ended.tolist()):
-                infos[row] = self._ending(row, units[row], {key: values[index] for key, values in endings.items()})
-            dones[ended], self._returns[ended], self._lengths[ended] = True, 0, 0
-        return self._next_units(complete), rewards, dones, infos
+        infos: list[Info] = [{} for _ in range(self.num_envs)]
+        if len(ended := np.flatnonzero(step.is_over)):
+            endings = self._vector.final_info(step, ended)
+            for row in ended.tolist():
+                infos[row] = self._ending(row, units[row], {key: values[row] for key, values in endings.items()})
+            self._returns[ended], self._lengths[ended] = 0, 0
+        return self._next_units(complete), step.rewards, step.is_over, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         return np.asarray(self._vector.episodes.batch.masks[self._rows, self._units], bool)

@@ -10,7 +10,7 @@ from ...sim.encoding import Floats
 from ...sim.errors import InputError
 from ..own.declaration import Declaration
 from .match import OneMatch
-from .naming import GameName, ScenarioName
+from ..naming import GameName, ScenarioName
 from .vector import Info, Observation, VectorMatches
 
 

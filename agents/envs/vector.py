@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sim.dice import seed_stream
 from ...sim.encoding import Floats, Mask, Sizes
-from ...sim.episodes import BOTH, BY_TURNS, Episodes, Indices, Step
+from ...sim.episodes import BOTH, BY_TURNS, ENDING, Episodes, Indices, Step
 from ...sim.errors import InputError, unknown
 from ...sim.kernel import Record
 from ...sim.match import ENDINGS, NOBODY, TIME
-from .naming import GameName, OpponentName, ScenarioName, bind_opponent, find_game, find_scenario, find_sizes
+from ..naming import GameName, OpponentName, ScenarioName, bind_opponent, find_game, find_scenario, find_sizes
 from .rendering import picture
 
 type Observation = dict[str, NDArray[Any]]
@@ -26,6 +26,8 @@ type Transition = tuple[Observation, Floats, NDArray[np.bool_], NDArray[np.bool_
 
 _SIDES = {0: 0, 1: 1, "alternate": BY_TURNS}
 _REWARDS = ("sparse", "shaped")
+_ENDINGS, _ENDING_KEYS = np.array(ENDINGS, object), ENDING.names or ()
+_FINAL_MASKS = [f"_{key}" for key in (*_ENDING_KEYS, "state")]
 
 
 def observation_space(sizes: Sizes, *leading: int) -> spaces.Dict:
@@ -79,8 +81,7 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
         self.single_action_space = spaces.MultiDiscrete([sizes.actions] * sizes.units)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = spaces.MultiDiscrete(np.full((num_envs, sizes.units), sizes.actions))
-        state_size = sizes.state or self.episodes.survey(self.episodes.batch.matches).shape[1]
-        self.single_state_space = spaces.Box(-np.inf, np.inf, (state_size,), np.float32)
+        self.single_state_space = spaces.Box(-np.inf, np.inf, (self.episodes.state_size,), np.float32)
         self._has_begun = False
 
     def reset(
@@ -137,36 +138,22 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
             legal[row, unit], place = mask.argmax(), place + 1
         return legal
 
-    def final_info(self, ended: Indices) -> tuple[Indices, Info]:
-        """The rows of matches that have just ended, and for each of those rows how it ended, from its side's view."""
-        finals, seats = self.episodes.batch.finals, self.episodes.seats
-        rows = (seats * ended[:, None] + np.arange(seats)).ravel()
-        sides, which = self.episodes.sides(finals)[rows], rows // seats
-        score, margin, ticks, ending = (finals["result"][name][which] for name in ("score", "margin", "ticks", "ended"))
-        return rows, {
-            "score": np.where(sides, 1 - score, score),
-            "margin": np.where(sides, -margin, margin),
-            "ticks": ticks,
-            "ended": np.array(ENDINGS, object)[ending],
-            "seed": finals["seed"][which],
-            "side": sides,
-            "state": self.episodes.survey(finals, rows),
-        }
+    def final_info(self, step: Step, rows: Indices) -> Info:
+        """By environment, how the episodes in these rows have ended."""
+        info = {name: step.endings[name] for name in _ENDING_KEYS}
+        info["ended"], info["state"] = _ENDINGS[info["ended"]], self.episodes.survey(self.episodes.batch.finals, rows)
+        return info
 
     def _transition(self, step: Step) -> Transition:
-        batch, info = self.episodes.batch, dict[str, Any]()
-        is_over, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        if len(step.ended):
-            rows, endings = self.final_info(step.ended)
-            is_over[rows], truncated[rows] = True, endings["ended"] == ENDINGS[TIME]
-            final_obs, final_info = np.full(self.num_envs, None, object), dict[str, Any]()
+        batch, info, is_over = self.episodes.batch, dict[str, Any](), step.is_over
+        truncated = step.endings["ended"] == TIME
+        if len(rows := is_over.nonzero()[0]):
+            final_obs, final_info = np.empty(self.num_envs, object), self.final_info(step, rows)
             for row in rows.tolist():
                 final_obs[row] = _observation(batch.final_observations[row].copy(), batch.final_masks[row])
-            for key, values in endings.items():
-                final_info[key] = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
-                final_info[key][rows], final_info[f"_{key}"] = values, is_over
+            final_info |= dict.fromkeys(_FINAL_MASKS, is_over)
             info = {"final_obs": final_obs, "_final_obs": is_over, "final_info": final_info, "_final_info": is_over}
-        return _observation(step.observations, batch.masks), step.rewards, is_over & ~truncated, truncated, info
+        return _observation(step.observations, batch.masks), step.rewards, is_over ^ truncated, truncated, info
 
     def _streams(self, seed: int | Sequence[int] | None, count: int) -> Indices | None:
         """Each match has its own sequence of seeds, which does not depend on the number of matches."""

@@ -1,7 +1,7 @@
 """The two decorators that make a user's function an agent."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Buffer, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from ...sim.agent import Parameters
 from ...sim.kernel import Record
+from ...sim.match import Bytes
 
 FIELD_TYPES = {bool: "?", int: "i8", float: "f8", str: "U256"}
 
@@ -24,6 +25,22 @@ class Turn(NamedTuple):
     key: int  # for `roll`; it tells nothing of the match's own dice
     params: Any
     memory: Any
+    data: Bytes  # what the agent's `data` has made of its parameters
+
+
+class Result(NamedTuple):
+    """How a match has ended, from the agent's own view."""
+
+    score: float
+    margin: float
+    ticks: int
+    ended: str  # `elimination`, `time` or `forfeit`
+
+
+# A parameter of this type names a model's file or folder, or its MLflow URI. The run keeps a copy.
+type ModelFile = str
+type Data = Callable[[Any], Buffer]
+type OnEnd = Callable[[Turn, Result], object]
 
 
 @dataclass(frozen=True)
@@ -33,6 +50,8 @@ class Declaration:
     parameters: type[Parameters]
     memory: np.dtype[np.void] | None
     compiled: bool
+    data: Data | None = None
+    on_end: OnEnd | None = None
 
     @property
     def summary(self) -> str:
@@ -43,7 +62,12 @@ class Declaration:
 
 
 def compiled_agent(
-    game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
+    game: str,
+    parameters: type[Parameters] = Parameters,
+    memory: DTypeLike | None = None,
+    *,
+    data: Data | None = None,
+    on_end: OnEnd | None = None,
 ) -> Callable[[Callable[[Turn], object]], Declaration]:
     """Mark a function that Numba can compile as an agent. It takes one argument, a `Turn`.
 
@@ -51,6 +75,8 @@ def compiled_agent(
         game: The name of the game that it plays.
         parameters: A subclass of `Parameters`. The function finds the values in `turn.params`.
         memory: The fields of `turn.memory`, a record that is zeroed for each match.
+        data: A plain function from the parameters to an array or bytes, such as a net. It becomes `turn.data`.
+        on_end: A plain function that is called with a last `Turn` and the `Result` when each match ends.
 
     Returns:
         The decorator.
@@ -65,11 +91,16 @@ def compiled_agent(
         >>> counter.game
         'skirmish'
     """
-    return _declaring(game, parameters, memory, compiled=True)
+    return _declaring(game, parameters, memory, True, data, on_end)
 
 
 def python_agent(
-    game: str, parameters: type[Parameters] = Parameters, memory: DTypeLike | None = None
+    game: str,
+    parameters: type[Parameters] = Parameters,
+    memory: DTypeLike | None = None,
+    *,
+    data: Data | None = None,
+    on_end: OnEnd | None = None,
 ) -> Callable[[Callable[[Turn], object]], Declaration]:
     """Mark any Python function as an agent. It takes one argument, a `Turn`.
 
@@ -77,6 +108,8 @@ def python_agent(
         game: The name of the game that it plays.
         parameters: A subclass of `Parameters`. The function finds the values in `turn.params`.
         memory: The fields of `turn.memory`. Without them it is a dictionary that is emptied for each match.
+        data: A plain function from the parameters to an array or bytes, such as a net. It becomes `turn.data`.
+        on_end: A plain function that is called with a last `Turn` and the `Result` when each match ends.
 
     Returns:
         The decorator.
@@ -91,10 +124,10 @@ def python_agent(
         >>> diarist.compiled
         False
     """
-    return _declaring(game, parameters, memory, compiled=False)
+    return _declaring(game, parameters, memory, False, data, on_end)
 
 
-def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: bool) -> Callable[[Any], Declaration]:
+def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: bool, data: Data | None, on_end: OnEnd | None) -> Callable[[Any], Declaration]:
     if not isinstance(game, str):
         raise TypeError('name the game, as in @compiled_agent("skirmish")')
     if not (isinstance(parameters, type) and issubclass(parameters, Parameters)):
@@ -105,4 +138,8 @@ def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: b
     fields = None if memory is None else np.dtype(memory, align=True)
     if fields is not None and (not fields.names or fields.hasobject):
         raise TypeError('memory must list fields of numbers, as in [("target", "i8", 32)]')
-    return lambda function: Declaration(getattr(function, "py_func", function), game, parameters, fields, compiled)
+    if not all(hook is None or callable(hook) for hook in (data, on_end)):
+        raise TypeError("`data` and `on_end` must be functions")
+    return lambda function: Declaration(
+        getattr(function, "py_func", function), game, parameters, fields, compiled, data, on_end
+    )

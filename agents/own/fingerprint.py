@@ -93,6 +93,8 @@ class FrozenValues:
                 self._add_function(value)
 
     def _add_module(self, module: ModuleType, names: set[str]) -> None:
+        if module.__name__.startswith("tiltyard.") and not module.__spec__:  # a bundle's name stands for its content
+            self._hash.update(module.__name__.encode())
         if module.__name__.partition(".")[0] in _KNOWN_LIBRARIES:
             return
         for name in sorted(names & vars(module).keys()):

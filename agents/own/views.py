@@ -25,13 +25,23 @@ def view(record: NDArray[np.void]) -> Record:
     return viewed
 
 
+def _copy(viewed: Record, memo: object = None) -> Record:
+    """A view of a new record. Left to itself, `copy.copy` would share the arrays."""
+    twin = view(np.frombuffer(bytearray(viewed.data), viewed.dtype))
+    for name, field in vars(viewed).items():
+        if isinstance(field, np.ndarray) and field.dtype != getattr(twin, name).dtype:  # it has been widened
+            setattr(twin, name, field.copy())
+    return twin
+
+
 @cache
 def _view_type(dtype: np.dtype[np.void]) -> Any:
     def scalar(store: str) -> property:
         return property(lambda self: getattr(self, store).item(), lambda self, value: getattr(self, store).fill(value))
 
     scalars = {name: scalar(f"_{name}") for name in dtype.names or () if not dtype[name].shape}
-    return type("View", (), {"_numba_type_": numba.from_dtype(dtype), **scalars})
+    copying = {"dtype": dtype, "__copy__": _copy, "__deepcopy__": _copy}
+    return type("View", (), {"_numba_type_": numba.from_dtype(dtype), **copying, **scalars})
 
 
 def widen(viewed: Record) -> Callable[[], None]:

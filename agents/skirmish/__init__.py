@@ -1,33 +1,19 @@
 """The agents of `skirmish`."""
 
 from ...sim.agent import Agent
-from ...sim.grid.skirmish import GAME as RULES_ONLY
 from ..benchmark import match_benchmark
 from ..envs.benchmark import env_benchmark
 from ..policy import with_policy
-from . import champion, raters, scripts, threat, tree
+from . import champion, naive_mcts, portfolio, raters, threat, tree
 from .benchmarks import SEARCH_BENCHMARKS
+from .foresight import rating_net
+from .scripted import SCRIPTED, SCRIPTS
 from .tree_parameters import TreeParameters
 
+__all__ = ["AGENTS", "BENCHMARKS", "GAME", "rating_net"]
+
 AGENTS = [
-    Agent("attack-nearest", "Each unit attacks the nearest enemy.", scripts.attack_nearest, gpu=True),
-    Agent(
-        "attack-move",
-        "Walks to the centre of the enemy, fighting whatever comes within reaction range.",
-        scripts.attack_move,
-        scripts.AttackMoveParameters,
-        memory=scripts.ATTACK_MOVE_MEMORY.itemsize,
-        gpu=True,
-    ),
-    Agent("stand-ground", "Never moves; strikes what is in range.", scripts.stand_ground, gpu=True),
-    Agent(
-        "focus-fire",
-        "Strikes the weakest enemy in range, but none that is sure to die already.",
-        scripts.focus_fire,
-        memory=scripts.FOCUS_FIRE_MEMORY.itemsize,
-        gpu=True,
-    ),
-    Agent("random", "Each unit stands, steps or strikes at random.", scripts.random, gpu=True),
+    *SCRIPTS,
     Agent(
         "tree",
         "Searches a tree of joint actions, pruned by rules, against an enemy that stands still.",
@@ -50,9 +36,29 @@ AGENTS = [
         models=("relational",),
         slow=True,
     ),
+    Agent(
+        "portfolio",
+        "Portfolio Greedy Search: finds each side's best script, and then a better one for each ready unit.",
+        portfolio.decide,
+        portfolio.PortfolioParameters,
+        memory=portfolio.MEMORY.itemsize,
+        data=portfolio.PortfolioParameters.data,
+        models=raters.KINDS["net"],
+        slow=True,
+    ),
+    Agent(
+        "naive-mcts",
+        "NaiveMCTS: searches a tree of joint actions, which a bandit for each unit puts together.",
+        naive_mcts.decide,
+        naive_mcts.NaiveMctsParameters,
+        memory=naive_mcts.MEMORY.itemsize,
+        data=naive_mcts.NaiveMctsParameters.data,
+        models=raters.KINDS["net"],
+        slow=True,
+    ),
 ]
 
-GAME = with_policy(RULES_ONLY.with_agents(AGENTS))
+GAME = with_policy(SCRIPTED.with_agents(AGENTS))
 
 BENCHMARKS = [
     match_benchmark("skirmish", "skirmish", "7v7", "attack-nearest", "attack-nearest"),

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from ...sim.bits import count, members
+from ...sim.bits import count, extreme, members
 from ...sim.dice import below, roll
 from ...sim.grid.cycle import advance
 from ...sim.grid.state import MAX_UNITS, NEVER, STATE, distance, situation_value
@@ -12,15 +12,14 @@ from ...sim.match import Bytes, Params
 from ..model_files import load_model
 from . import relational_net
 from .actions import STAND, action_of, blows_and_steps, give
-from .raters import SHIPPED, model_bytes, relational_weights
+from .raters import NET_COST, SHIPPED, model_bytes, relational_weights
 from .rollouts import ARENA, FOCUS_FIRE, OWN_TACTICS, SCRIPTS, follow_script, play_on, prepare, set_up
+from .stalling import PROGRESS, is_stalled
 from .tactics import TacticsParameters
 
 _SCRIPT_COUNT = len(SCRIPTS)
 _ROLLOUT, _FOE = 30, 31  # what the dice are rolled for
-_NET_COST = 16  # in simulated decisions
 _DICE_NOISE = 4  # hit points by which a well-foretold blow can still differ
-_PATIENCE = 150  # cycles in which nobody is wounded and the armies come no closer
 
 
 class ChampionParameters(TacticsParameters):
@@ -53,8 +52,7 @@ MEMORY = np.dtype(
         ("plan", "i8", MAX_UNITS),  # an action for each ready unit
         ("misfit", "f8", _SCRIPT_COUNT),
         ("foe", "i8"),
-        ("progress_at", "i8"),
-        ("closest", "i8"),  # that the armies have come since the last wound
+        ("progress", PROGRESS),
         ("totals", "f8", 64),  # by action
         ("layers", relational_net.LAYERS),
         ("arena", ARENA),
@@ -76,7 +74,7 @@ def decide(
     elif settings.budget:
         _judge_scripts(state, mind, side, key, settings.recall)
     arena.tactics.settings, budget = params[:_TACTICS_SIZE].view(_TACTICS)[0], int(settings.budget)
-    if _is_stalled(state, mind):
+    if is_stalled(state, mind.progress):
         arena.tactics.settings.melee_wait = arena.tactics.settings.ranged_wait = budget = 0
     mind.decisions, mind.last = mind.decisions + 1, state
     set_up(arena, state, OWN_TACTICS, OWN_TACTICS)
@@ -93,20 +91,6 @@ def decide(
 
 
 @kernel
-def _is_stalled(state: Record, mind: Record) -> bool:
-    """Waiting has led nowhere. Then it walks up to the enemy, until somebody is wounded."""
-    wounded, apart = False, NEVER
-    for unit in range(MAX_UNITS):
-        wounded |= state.hp[0, unit] != mind.last.hp[0, unit] or state.hp[1, unit] != mind.last.hp[1, unit]
-    for unit in members(state.alive[0]):
-        for enemy in members(state.alive[1]):
-            apart = min(apart, distance(state, 0, unit, enemy))
-    if wounded or (apart < mind.closest and state.tick <= mind.progress_at + _PATIENCE):
-        mind.progress_at, mind.closest = state.tick, apart
-    return bool(state.tick > mind.progress_at + _PATIENCE)
-
-
-@kernel
 def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings: Record, net: Record) -> None:
     """Race the unit's actions on shared dice, dropping the worst as the budget runs out."""
     scripted = mind.plan[unit]
@@ -119,16 +103,16 @@ def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings
         for action in members(rivals | 1 << scripted):
             mind.plan[unit] = action
             _take_first_turn(mind, side, foe, dice)
-            spent += play_on(mind.arena, dice, mind.last.tick + int(settings.horizon)) + _NET_COST
+            spent += play_on(mind.arena, dice, mind.last.tick + int(settings.horizon)) + NET_COST
             mind.totals[action] += (1 - 2 * side) * _outlook(mind, net)
         rounds += 1
         room = float(starters)
         for _ in range(int(settings.narrowing)):
             room *= max(1 - spent / budget, 0.0)
         while count(rivals) > room + 1:
-            rivals &= ~(1 << _extreme(mind.totals, rivals, -1))
+            rivals &= ~(1 << extreme(mind.totals, rivals, -1))
     mind.totals[scripted] += settings.gain * rounds
-    best = _extreme(mind.totals, rivals | 1 << scripted, 1)
+    best = extreme(mind.totals, rivals | 1 << scripted, 1)
     mind.plan[unit] = best if mind.totals[best] > mind.totals[scripted] else scripted
 
 
@@ -149,15 +133,6 @@ def _outlook(mind: Record, net: Record) -> float:
     if state.alive[0] and state.alive[1]:
         return relational_net.evaluate(state, mind.arena.world, net, mind.layers)
     return situation_value(state)
-
-
-@inline
-def _extreme(totals: Record, actions: int, sign: int) -> int:
-    found = -1
-    for action in members(actions):
-        if found < 0 or sign * totals[action] > sign * totals[found]:
-            found = action
-    return found
 
 
 @kernel

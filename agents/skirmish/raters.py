@@ -21,12 +21,14 @@ SUM, RELATIONAL, PAPER, KNN = range(4)
 TILES = threat.SIZE**2
 PAPER_WIDTH = 400
 NEIGHBOURS = 5
+NET_COST = 16  # of one rating, in the simulated decisions that a search's budget counts
 MAX_EXAMPLES = 3600
 
 _HEADER = np.dtype({"names": ["rater", "width", "bias"], "formats": ["i4", "i4", "f4"], "itemsize": 32})
 _START = _HEADER.itemsize
 WORKSPACE = np.dtype([("sums", "f4", MAX_EXAMPLES), ("layers", relational_net.LAYERS)], align=True)
 _LANES = 16
+_SMALLEST_MODEL = 4 * TILES * NEIGHBOURS  # bytes
 
 
 @kernel
@@ -44,6 +46,17 @@ def rate(state: Record, world: Record, snapshot: Record, workspace: Record, side
     _weigh_matrix(state, snapshot, side, rows, sums)
     outputs = rows[(TILES + 1) * header.width :]
     return float(header.bias + _output_layer(sums, outputs)) if header.rater == PAPER else _neighbours(sums, outputs)
+
+
+@inline
+def is_model(rater: Bytes) -> bool:
+    return len(rater) >= _START + _SMALLEST_MODEL and RELATIONAL <= rater[0] <= KNN
+
+
+@inline
+def reads_threats(rater: Bytes) -> bool:
+    header: Record = rater[:_START].view(_HEADER)[0]
+    return bool(header.rater != RELATIONAL)
 
 
 @inline

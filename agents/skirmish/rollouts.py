@@ -37,14 +37,20 @@ ARENA = arena_dtype(24)  # charts every built-in map in under a megabyte
 
 @kernel
 def prepare(arena: Record, world: Record) -> None:
+    take_world(arena, world)
+    arena.params[0] = _USUAL_PERIOD
+
+
+@inline
+def take_world(arena: Record, world: Record) -> None:
     """Take a match's world, in which even a drawn map is a fixed one."""
+    is_new = False
     for row in range(len(world.ground)):
-        if arena.world.ground[row] != world.ground[row]:
-            arena.scratch.charted.fill(0)
-            break
+        is_new |= arena.world.ground[row] != world.ground[row]
+    if is_new:
+        arena.scratch.charted.fill(0)
     arena.world = world
     arena.world.drawn = False
-    arena.params[0] = _USUAL_PERIOD
 
 
 @inline

@@ -6,10 +6,11 @@ from pydantic import Field
 from ...sim.agent import Parameters
 from ...sim.bits import count, has, members, nth
 from ...sim.dice import below, roll
-from ...sim.grid.state import MAX_UNITS, attack, damage_range, hold, move, unit_type
+from ...sim.grid.state import MAX_UNITS, attack, damage_range, distance, hold, move, unit_type
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
 from .actions import blows_and_steps, give
+from .tactics import flee
 from .targets import NOBODY, engine_choice, nearest, within
 
 
@@ -112,6 +113,20 @@ def focus_fire(
                 survivors &= ~(1 << weakest)
         elif survivors:
             attack(orders, unit, nearest(state, side, unit, survivors, roll(key, state.tick, unit, 0)))
+
+
+@kernel
+def kite(
+    state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
+) -> None:
+    focus_fire(state, world, orders, side, key, params, data, memory)
+    for unit in members(state.ready[side]):
+        kind, pursuers = unit_type(state, world, side, unit), 0
+        for enemy in members(state.alive[1 - side]):
+            reach = unit_type(state, world, 1 - side, enemy).range
+            pursuers |= (reach < kind.range and distance(state, side, unit, enemy) <= reach + 1) << enemy
+        if pursuers:
+            flee(state, orders, side, unit, pursuers)
 
 
 @kernel

@@ -8,6 +8,7 @@ from ...sim.bits import has, members
 from ...sim.grid.state import MAX_UNITS, attack, damage_range, distance, hold, unit_type
 from ...sim.grid.tiles import steps_into
 from ...sim.kernel import Record, inline, kernel
+from ...sim.match import Bytes, Params
 from .actions import destination, give
 from .targets import NOBODY, within
 
@@ -33,8 +34,18 @@ class TacticsParameters(Parameters):
     """Steps that a unit walks further for an enemy with 100 fewer hit points."""
 
 
-TACTICS = np.dtype([("settings", TacticsParameters.dtype()), ("hp_left", "i2", MAX_UNITS)], align=True)
+_SETTINGS = TacticsParameters.dtype()
+TACTICS = np.dtype([("settings", _SETTINGS), ("hp_left", "i2", MAX_UNITS)], align=True)
 _WORST = 1 << 30
+
+
+@kernel
+def decide(
+    state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
+) -> None:
+    tactics: Record = memory.view(TACTICS)[0]
+    tactics.settings = params.view(_SETTINGS)[0]
+    follow_tactics(state, world, orders, side, tactics)
 
 
 @kernel
@@ -61,7 +72,7 @@ def follow_tactics(state: Record, world: Record, orders: Record, side: int, tact
         if (
             may_flee
             and _is_relieved(state, side, unit, int(settings.relief))
-            and _flee(state, orders, side, unit, brawlers)
+            and flee(state, orders, side, unit, brawlers)
         ):
             continue
         if 0 < steps <= (settings.ranged_wait if reach > 1 else settings.melee_wait) and _is_walking(
@@ -91,7 +102,7 @@ def _is_relieved(state: Record, side: int, unit: int, relief: int) -> bool:
 
 
 @inline
-def _flee(state: Record, orders: Record, side: int, unit: int, enemies: int) -> bool:
+def flee(state: Record, orders: Record, side: int, unit: int, enemies: int) -> bool:
     best, furthest = NOBODY, -1
     for step in members(steps_into(state.free, state.x[side, unit], state.y[side, unit]) << MAX_UNITS):
         (x, y), nearest = destination(state, side, unit, step), _WORST

@@ -39,7 +39,7 @@ def begin(state: Record, world: Record, orders: Record, scratch: Record, seed: i
         state.clockwise[side], state.jammed[side] = _EVERY_OTHER_UNIT, 0
         for unit in range(MAX_UNITS):
             state.hp[side, unit], state.reload[side, unit] = world.army_hp[side] * (unit < world.army_size[side]), 0
-        _clear(orders[side])
+        clear(orders[side])
     pairs = min(world.army_size[0], world.army_size[1])
     for unit in range(pairs):
         x, y = _draw_start(state, world, scratch, 0, unit, world.width // 4, seed)
@@ -74,7 +74,7 @@ def _draw_start(
 
 
 @inline
-def _clear(orders: Record) -> None:
+def clear(orders: Record) -> None:
     for unit in range(MAX_UNITS):
         orders.dx[unit], orders.dy[unit], orders.target[unit] = 0, 0, NOBODY
 
@@ -105,7 +105,7 @@ def advance(state: Record, world: Record, orders: Record, scratch: Record, seed:
     first = roll(seed, state.tick, 0, FIRST_MOVER) & 1
     for turn in range(2):
         bodies.march(state, world, orders[first ^ turn], scratch, first ^ turn)
-        _clear(orders[first ^ turn])
+        clear(orders[first ^ turn])
     if state.tick % BEAT == 0:
         state.jammed[0] = state.jammed[1] = 0
         bodies.graze(state, world, scratch, seed)

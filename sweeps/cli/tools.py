@@ -121,8 +121,8 @@ def check(agent: Annotated[str | None, Argument(help="For example bot.py:name.")
     if as_json:
         print_json(result)
     elif result.errors:
-        has_forfeits = any(error.startswith("On ") for error in result.errors)
-        print(f"{result.agent} forfeits." if has_forfeits else "The game fails.", *result.errors, sep="\n\n")
+        verdict = " ".join(f"{label} forfeits." for label in result.forfeits) or "The game fails."
+        print(verdict, *result.errors, sep="\n\n")
     else:
         against = f" against {result.opponent}" if result.opponent else ""
         print(f"{result.agent} played {result.matches} matches{against} without an error.")
@@ -141,6 +141,32 @@ def check(agent: Annotated[str | None, Argument(help="For example bot.py:name.")
             score = f"{one.score.value:.1%} ({one.score.low:.1%} to {one.score.high:.1%})"
             print(f"On {one.scenario}, {verdict}: side 0 scores {score} in {one.matches:,} matches of self-play.")
     raise typer.Exit(0 if result.ok else 1)
+
+
+@command()
+def export(
+    run: RunName,
+    output: Annotated[Path | None, Option(help="The Parquet file. Default: decisions.parquet.")] = None,
+    agent: Annotated[list[str] | None, Option(help="Only this agent's decisions, by its label. Repeatable.")] = None,
+    opponent: Annotated[str | None, Option(help="Only those against this agent.")] = None,
+    scenario: Annotated[str | None, Option(help="A label, as in the match log.")] = None,
+    purpose: Annotated[str | None, Option(help="In a sweep: search, pick or holdout.")] = None,
+    pairs: Annotated[int | None, Option(help="Only the first so many pairs of each pairing. Default: all.")] = None,
+    friends: Annotated[int | None, Option(help="How many of the nearest friends an observation lists.")] = None,
+    enemies: Annotated[int | None, Option(help="How many of the nearest enemies it lists.")] = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Write stored matches' observations, masks, actions and results as Parquet, for imitation learning."""
+    choice = {"agents": agent, "opponent": opponent, "scenario": scenario, "purpose": purpose, "pairs": pairs}
+    result = jobs.export(run, output, **choice, friends=friends, enemies=enemies, home=home)
+    if as_json:
+        print_json(result)
+    else:
+        print(f"Wrote {result.rows:,} decisions of units from {result.matches:,} matches to {result.path}.")
+        print(f"The actions give exactly the order that was given in {result.exact / max(result.rows, 1):.1%} of them.")
+        if result.left_out:
+            print(f"{result.left_out:,} forfeited matches are left out.")
 
 
 @command("specs.jobs:OneMatchSpec")

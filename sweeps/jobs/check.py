@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from ...agents.agent import GAMES
+from ...agents.agent import GAMES, Player
 from ...sim.errors import AgentError, InputError, ReplayError
 from ...sim.game import Game
 from ...sim.notation import parse_call
 from ..play.engine import Engine, EngineError, ForfeitError
 from ..play.fixture import Fixture, Matchup
-from ..play.games import faults_of
+from ..play.games import faults_of, short_name
 from ..play.own.process import close_supervisor, end_processes
 from ..report.replays.pictures import animate
 from ..specs.entries import USUAL_GAME
@@ -42,6 +42,7 @@ class CheckResult(BaseModel):
     ok: bool
     matches: int
     errors: list[str]
+    forfeits: list[str] = []  # who has forfeited: the agent, its opponent or both
     deterministic: bool | None  # None if it forfeited
     rate: float | None  # matches a second on the first scenario
     sides: list[SideScore] = []  # where a game is checked, and not just an agent
@@ -82,7 +83,11 @@ def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
     game = reader.game(given.game or (found[0].game if found else USUAL_GAME))
     (entrant,) = reader.entrants(game, "agent", [given.agent or game.default_agents[0]])
     opponent = None if game.players == 1 else entrant
-    if opponent and not game.takes_any_parameter("agents", game.default_agents[0]):
+    if given.opponent and not opponent:
+        raise InputError(f"opponent: {short_name(game)} is a game for one player.")
+    if given.opponent:
+        (opponent,) = reader.entrants(game, "opponent", [given.opponent])
+    elif opponent and not game.takes_any_parameter("agents", game.default_agents[0]):
         (opponent,) = reader.entrants(game, "agent", game.default_agents[:1])
     scenarios, engine, timeout = reader.scenarios(game, given.scenarios), reader.engine, reader.finder.timeout
     fixtures = [Fixture(scenario, entrant, opponent, 0, "check") for scenario in scenarios]
@@ -102,7 +107,9 @@ def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
     )
     try:
         results, forfeits = _try_out(engine, matches, timeout)
-        result.matches, result.errors = len(results), result.errors + forfeits
+        result.matches, result.errors = len(results), result.errors + [error for _, error in forfeits]
+        culprits = {player for player, _ in forfeits}
+        result.forfeits = [*{one.label: None for one in (entrant, opponent) if one and one.player in culprits}]
         if not result.errors:
             result.matches, result.deterministic = 2 * len(results), _repeats(engine, matches, results, timeout)
             result.ok = result.deterministic or not engine.must_repeat
@@ -120,10 +127,10 @@ def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
     return result
 
 
-def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: float) -> tuple[list[Any], list[str]]:
-    """The results, and each cause of a forfeit with where it first arose."""
+def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: float) -> tuple[list[Any], list[tuple[Player, str]]]:
+    """The results, and each player's causes of forfeits with where they first arose."""
     results: list[Any] = []
-    errors: dict[str, str] = {}
+    errors: dict[tuple[Player, str], str] = {}
     for matchup, seed in matches:
         start = time.monotonic()
         try:
@@ -131,10 +138,10 @@ def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: fl
         except ForfeitError as error:
             results.append(None)
             cause = error.reason.splitlines()[-1].partition(" At tick")[0]
-            errors.setdefault(cause, f"On {matchup.scenario.label} as side {error.side}: {error.reason}")
+            errors.setdefault((matchup.players[error.side], cause), f"On {matchup.scenario.label} as side {error.side}: {error.reason}")
             if time.monotonic() - start > timeout:  # more hangs would tell nothing new
                 break
-    return results, [*errors.values()]
+    return results, [(player, error) for (player, _), error in errors.items()]
 
 
 def _repeats(engine: Engine, matches: Sequence[tuple[Matchup, int]], results: list[Any], timeout: float) -> bool:

@@ -26,7 +26,7 @@ from ..specs.flags import flags_of
 from ..specs.settings import find_home
 from ..specs.source import GivenSpec, SpecSource
 from ..store.files import PinnedFiles
-from ..tracking.models import download_model
+from ..tracking.models import downloaded
 
 
 class SpecReader(GivenSpec):
@@ -46,7 +46,7 @@ class SpecReader(GivenSpec):
         runtime_env = getattr(self.given, "runtime_env", None)
         context = Context(uuid.uuid4().hex, tuple(runtime_env.env_vars.items()) if runtime_env else ())
         timeout = getattr(self.given, "timeout", None) or USUAL_TIMEOUT
-        self.finder = AgentFinder(context, timeout, partial(download_model, find_home(home)))
+        self.finder = AgentFinder(context, timeout, partial(downloaded, find_home(home)))
         self.played_game: AnyGame | None = None
         self.engine: Engine = CompiledEngine(timeout, context)
         self.pinned: dict[PinnedFiles, None] = {}
@@ -76,7 +76,8 @@ class SpecReader(GivenSpec):
         for index, entry in enumerate(entries):
             with self.blaming(key, index), self._suggesting_game(game, partial(_has_agent, entry=entry)):
                 entrants.append(entrant := self.finder.entrant(game, entry, self.folder(key)))
-            self.pin(entrant.files)
+            for files in (entrant.files, *entrant.models):
+                self.pin(files)
             if isinstance(entrant.player, OwnPlayer):
                 self.depends_on |= entrant.player.own.depends_on()
             elif entrant.player.built_in:

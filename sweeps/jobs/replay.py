@@ -70,7 +70,7 @@ def replay(
     log = MatchLog(found.folder / MATCHES)
     match = find_match(log, pair, purpose=purpose, scenario=scenario, agent0=agent0, agent1=agent1)
     try:
-        matchup, engine = _matchup(match, found)
+        matchup, engine = matchup_of(match, found)
         animation = animate(match.play_again(matchup, engine), matchup)
     finally:
         end_processes()
@@ -82,7 +82,7 @@ def replay(
     return ReplayResult(match=match.title, outcome=match.outcome, page=page, gif=Path(gif) if gif else None)
 
 
-def _matchup(match: StoredMatch, run: Run) -> tuple[Matchup, Engine]:
+def matchup_of(match: StoredMatch, run: Run) -> tuple[Matchup, Engine]:
     """As today's code plays it. Only the rules and this match's two agents need to be unchanged."""
     written = match.part.metadata
     spec = {

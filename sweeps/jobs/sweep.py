@@ -308,8 +308,8 @@ def _save_best(job: Job, objective: Objective, chosen: Found) -> Best:
 def _usable(job: Job, written: str) -> str:
     """From any working folder, also where it names one of the run's files."""
     name, arguments = parse_call(written)
-    if arguments.get("model", "").startswith("files/"):
-        return format_call(name, arguments | {"model": f"{job.run.folder}/{arguments['model']}"})
+    if models := {key: f"{job.run.folder}/{value}" for key, value in arguments.items() if value.startswith("files/")}:
+        written = format_call(name, arguments | models)
     return f"{job.run.folder}/{written}" if written.startswith("files/") else written
 
 

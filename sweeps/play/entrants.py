@@ -1,6 +1,7 @@
 """From an agent as a user writes it to an entrant: a built-in one, a model, a file, a package's, or a best.yaml."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,11 @@ from ...sim.notation import format_call
 from ...sim.scenario import Scenario
 from ..specs.entries import USUAL_TIMEOUT, AgentEntry, AgentFile, default_label, is_yaml
 from ..specs.settings import user_path
-from ..store.files import PinnedFiles, read_users_file
+from ..store.files import PINNED_FOLDER, PinnedFiles, read_users_file
 from .external.game import ExternalGame
 from .fixture import Entrant
-from .own.agent import OwnAgent, OwnPlayer, describe
-from .own.pinning import pin, unpack
+from .own.agent import OwnAgent, OwnPlayer, describe, is_uri
+from .own.pinning import pin, pin_any_model, unpack
 from .own.process import Context
 
 
@@ -44,7 +45,7 @@ class _PlayerWithPinnedModel(Player):
 class AgentFinder:
     context: Context = field(default_factory=Context)
     timeout: float = USUAL_TIMEOUT
-    download: Callable[[str], bytes] | None = None  # from an MLflow URI to the model's file
+    download: Callable[[str], AbstractContextManager[Path]] | None = None  # from an MLflow URI to a file or folder
     _described: dict[str, OwnAgent] = field(default_factory=dict)
 
     def entrant(self, game: Game | ExternalGame, entry: AgentEntry | str, folder: Path = Path()) -> Entrant:
@@ -52,7 +53,7 @@ class AgentFinder:
         entry = AgentEntry(agent=entry) if isinstance(entry, str) else entry
         name, params = with_params(entry.agent, entry.params)
         label = entry.name or default_label(format_call(name, params) if entry.params else entry.agent)
-        model_folder, shown = folder, game.name.rpartition("/")[2]
+        folders, shown = dict.fromkeys(params, folder), game.name.rpartition("/")[2]
         if is_yaml(name) and (isinstance(game, Game) or _is_saved_agent(folder / user_path(name))):
             path = folder / user_path(name)
             document = read_document(path)
@@ -60,18 +61,20 @@ class AgentFinder:
             # A user's game gets another name with each edit.
             if saved.game not in (None, game.name) and {saved.game, game.name} & {*GAMES}:
                 raise document.error(f"this agent plays {saved.game}, not {shown}.", "game")
-            model_folder = folder if "model" in params else path.parent
+            folders = dict.fromkeys(saved.params, path.parent) | folders
             name, params, folder = saved.agent, saved.params | params, path.parent
         if isinstance(game, ExternalGame):
             return Entrant(label, *game.player(name, params, folder))
         if name in game.agents:
-            return Entrant(label, *self._built_in(player(game.name, name, params), params, model_folder))
+            return Entrant(label, *self._built_in(player(game.name, name, params), params, folders.get("model", folder)))
         if not (found := self.own_agent(name, folder, game.name)):
             raise InputError(unknown(f"{shown} agent", name, [*game.agents, *sorted(registered().names)]))
         own, files = found
         if own.game != game.name:
             raise InputError(f"{own.short_name} plays {own.game}, not {shown}.")
-        return Entrant(label, OwnPlayer.of(own, params), files)
+        beside = (folder / user_path(name.rpartition(":")[0])).parent  # where a default model lies
+        chosen, models = self._with_models(OwnPlayer.of(own, params), folders, beside)
+        return Entrant(label, chosen, files, models)
 
     def own_agent(
         self, name: str, folder: Path = Path(), game: str | None = None
@@ -91,13 +94,30 @@ class AgentFinder:
 
     def pin_model(self, written: str, folder: Path) -> PinnedFiles:
         """Also puts it in this machine's cache, from which alone the model is loaded."""
-        if self.download and written.startswith(("models:/", "runs:/")):
-            content = self.download(written)
-        else:
-            path = folder / user_path(written)
+        with self._located(written, folder) as path:
             content = read_users_file(path / FILE_NAME if path.is_dir() else path, MAX_BYTES)
         unpack(files := PinnedFiles(((FILE_NAME, content),)))
         return files
+
+    def _located(self, written: str, folder: Path) -> AbstractContextManager[Path]:
+        return self.download(written) if self.download and is_uri(written) else nullcontext(folder / user_path(written))
+
+    def _with_models(
+        self, chosen: OwnPlayer, folders: dict[str, Path], usual_folder: Path
+    ) -> tuple[OwnPlayer, tuple[PinnedFiles, ...]]:
+        """Pin what a user's agent's parameters name: any MLflow URI, and the file or folder of each ModelFile."""
+        models, values = [], {}
+        for key, value in chosen.parameters:
+            is_of_a_run = isinstance(value, str) and PINNED_FOLDER.search(value) and key in folders
+            if is_uri(value) or is_of_a_run or (value and key in chosen.own.model_files):
+                try:
+                    with self._located(value, folders.get(key, usual_folder)) as path:
+                        files, values[key] = pin_any_model(path)
+                except InputError as error:
+                    raise InputError(f"{chosen.own.short_name}: {key} {quoted(value)}: {error}") from None
+                models.append(files)
+        (chosen := chosen.with_values(values)).load_data()
+        return chosen, tuple(models)
 
     def _built_in(self, chosen: Player, params: dict[str, Any], folder: Path) -> tuple[Player, PinnedFiles | None]:
         """A model that the user names is loaded now, so that a bad one is refused before play."""

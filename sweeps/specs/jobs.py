@@ -133,6 +133,7 @@ class StudySpec(Model):
 class CheckSpec(Model):
     game: Annotated[str | None, Flag(str, f"Default: the game of your own agent, or else {USUAL_GAME}.")] = None
     agent: WrittenAgent | None = None
+    opponent: Annotated[WrittenAgent | None, Flag(str, "Whom it plays. Default: the game's first agent.")] = None
     scenarios: ScenariosOption = None
     timeout: Timeout = None
 

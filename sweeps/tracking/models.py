@@ -2,12 +2,11 @@
 
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from ...agents.model_files import FILE_NAME, MAX_BYTES
 from ...cluster.patching import environment
-from ...sim.documents import read_bytes
 from ...sim.errors import InputError
 from ..play.progress import console
 from ..specs.credentials import cause_of
@@ -16,7 +15,9 @@ from .client import home_lock, open_client, tracking_uri, uses_own_database
 from .versions import ID_TAG, MODEL_FOLDER, remember_versions
 
 
-def download_model(home: Path, uri: str) -> bytes:
+@contextmanager
+def downloaded(home: Path, uri: str) -> Iterator[Path]:
+    """A temporary copy of the model's file or folder."""
     if uses_own_database(home) and not home.exists():
         raise InputError(f"{uri}: there are no runs in {home}.")
     home.mkdir(parents=True, exist_ok=True)
@@ -30,7 +31,7 @@ def download_model(home: Path, uri: str) -> bytes:
             path = Path(download_artifacts(uri, dst_path=folder, tracking_uri=server))
         except Exception as error:  # MLflow, its database driver and its artifact store each raise their own
             raise InputError(f"MLflow cannot supply {uri}: {cause_of(error)}") from None
-        return read_bytes(path / FILE_NAME if path.is_dir() else path, MAX_BYTES)
+        yield path
 
 
 def register(run: Run, logged: str, name: str, curves: Mapping[str, Sequence[float]]) -> str | None:

@@ -13,7 +13,7 @@ from tiltyard import sweeps
 from tiltyard.sweeps.store.run import read_run
 from tiltyard.sweeps.tracking import database, tracker
 from tiltyard.sweeps.tracking.client import open_client
-from tiltyard.sweeps.tracking.models import download_model
+from tiltyard.sweeps.tracking.models import downloaded
 from tiltyard.sweeps.tracking.tracker import Entry, Tracker
 
 SMALL = {"agents": ["random", "attack-nearest"], "scenarios": ["3v2"], "pairs": 5}
@@ -99,7 +99,9 @@ def test_a_models_number_survives_a_move_and_the_loss_of_the_database(home):
         if name == "without database":
             (home / "mlflow.db").unlink()
         assert sweeps.resume("seed 2", home=home).model_uri == "models:/skirmish-knn/2"
-        assert [download_model(home, f"models:/skirmish-knn/{number}") for number in (1, 2)] == models
+        for number, model in enumerate(models, 1):
+            with downloaded(home, f"models:/skirmish-knn/{number}") as folder:
+                assert (folder / "model.npz").read_bytes() == model
 
 
 def test_children_are_read_in_pages(home, monkeypatch):

@@ -4,6 +4,7 @@ from ...bits import count, has, members
 from ...foresight import Foresight
 from ...kernel import Record, inline, kernel
 from .. import tiles
+from ..cycle import clear
 from ..state import MAX_TYPES, MAX_UNITS, NEVER
 from .state import DEFEND, NOBODY
 
@@ -11,10 +12,19 @@ from .state import DEFEND, NOBODY
 @kernel
 def resume(sim: Record, state: Record, world: Record, side: int) -> None:
     sim.state, sim.world = state, world
+    clear(sim.orders)
     for viewer in range(2):
         sim.scratch.views[viewer].alive[viewer] = 0  # so that what it sees is worked out afresh
-    if sim.state.visible.any():
+    if _is_view(sim.state):
         _complete(sim.state, sim.world, 1 - side)
+
+
+@inline
+def _is_view(state: Record) -> bool:
+    seen = False
+    for row in range(len(state.visible)):
+        seen |= state.visible[row] != 0
+    return seen
 
 
 @inline

@@ -15,14 +15,16 @@ from pydantic import Field, create_model
 
 from ....agents.agent import GAMES, Player, load_game
 from ....agents.loading import game_object, import_pinned, registered
-from ....agents.own.binding import bind_compiled, bind_python, compiled_kernel, python_call
-from ....agents.own.declaration import Declaration
+from ....agents.own.binding import bind_compiled, bind_plain, compiled_kernel
+from ....agents.own.declaration import Declaration, ModelFile
 from ....agents.own.fingerprint import FrozenValues, library_digest
 from ....sim.agent import Parameters
 from ....sim.documents import Document
 from ....sim.errors import AgentError, InputError, unknown
+from ....sim.kernel import cache_root
 from ....sim.match import BoundAgent, Decide, compile_agent
 from ....sim.scenario import Scenario
+from ...store.files import PINNED_FOLDER
 from .child import without_local_paths
 from .libraries import Libraries
 from .process import LOADING_SECONDS, Context, Process, ProcessError, supervisor, time_limit
@@ -49,6 +51,8 @@ class OwnAgent:
     libraries: Libraries
     frozen_values: str  # a hash
     context: Context = field(compare=False)
+    wants_results: bool = False  # it has an `on_end`
+    model_files: tuple[str, ...] = ()  # its parameters of the type ModelFile
 
     @property
     def short_name(self) -> str:
@@ -95,18 +99,43 @@ class OwnPlayer(Player):
         return False
 
     def varied(self, params: Mapping[str, Any]) -> Self:
-        return self.of(self.own, self.parameters.model_dump() | dict(params))
+        present = self.parameters.model_dump()
+        for key, value in params.items():
+            if value != present.get(key) and (is_uri(value) or (value and key in self.own.model_files)):
+                raise InputError(f"a search cannot choose among models, as for {key}. Compare them in a tournament.")
+        return self.of(self.own, present | dict(params))
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """These are not checked."""
+        return self._unchecked(self.own, dict(self.parameters) | dict(values), self.parameters.model_fields_set)
 
     def check(self, scenario: Scenario) -> None:
         pass
 
+    def load_data(self) -> None:
+        """Raises InputError if its `data` fails on these values. Otherwise that would only show in the first match."""
+        try:
+            process_of([self.own]).call(partial(_bind, self), loading_limit(IMPORT_SECONDS_ON_WORKERS))
+        except ProcessError as error:
+            raise InputError(f"{self.own.short_name} cannot load its data:\n{error}") from None
+
     def bind(self) -> BoundAgent:
         """Only in the agent's own process."""
         declaration, rules = _imported[self.agent], load_game(self.game).rules
-        parameters = declaration.parameters.model_construct(self.parameters.model_fields_set, **dict(self.parameters))
+        values = {key: str(cache_root() / value) if is_pinned(value) else value for key, value in self.parameters}
+        parameters = declaration.parameters.model_construct(self.parameters.model_fields_set, **values)
         if declaration.compiled:
             return bind_compiled(declaration, rules, _kernels[self.agent], parameters)
-        return bind_python(rules, declaration.memory, partial(python_call, declaration, parameters))
+        return bind_plain(declaration, rules, parameters)
+
+
+def is_uri(value: Any) -> bool:
+    """Whether it names a model in MLflow."""
+    return isinstance(value, str) and value.startswith(("models:/", "runs:/"))
+
+
+def is_pinned(value: Any) -> bool:
+    return isinstance(value, str) and bool(PINNED_FOLDER.match(value))
 
 
 def parameters_of(declared: type[Parameters]) -> tuple[Parameter, ...]:
@@ -201,15 +230,18 @@ def _describe(name: str, context: Context, game: str | None) -> OwnAgent | Input
         return declaration
     libraries = Libraries.used_by(name, "agents", before)
     frozen = FrozenValues(declaration) if declaration.compiled else None
+    has_plain_parts, fields = declaration.data or declaration.on_end, declaration.parameters.model_fields
     return OwnAgent(
         name,
         game if game and game not in GAMES and game_object(game).name == declaration.game else declaration.game,
         declaration.summary,
         parameters_of(declaration.parameters),
-        can_share_process=bool(frozen and not (frozen.calls_python or frozen.uses_global_dice)),
+        can_share_process=bool(frozen and not (frozen.calls_python or frozen.uses_global_dice or has_plain_parts)),
         libraries=libraries,
         frozen_values=frozen.digest if frozen else "",
         context=context,
+        wants_results=declaration.on_end is not None,
+        model_files=tuple(key for key, one in fields.items() if one.annotation is ModelFile),
     )
 
 
@@ -248,6 +280,11 @@ def compile_or_refuse(what: str, compile_it: Callable[[], object]) -> InputError
     else:
         return None
     return InputError(f"{what} does not compile: {cause}")
+
+
+def _bind(player: OwnPlayer) -> None:
+    if _imported[player.agent].data:
+        player.bind()
 
 
 def _validate(name: str, values: Mapping[str, Any]) -> tuple[dict[str, Any], set[str]] | InputError:

@@ -5,6 +5,7 @@ here, and asks each agent's process for each decision.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -126,12 +127,19 @@ class _Forwarder:
     """An agent for the loop in this process, which passes each decision on to a user's agent in another."""
 
     def __init__(self, rules: Rules) -> None:
-        self.bound = bind_python(rules, None, self._make_call)
+        self._deciding = bind_python(rules, self._make_call)
 
     def connect(self, player: OwnPlayer, process: Process, while_waiting: Callable[[], None]) -> None:
         self._player, self._process, self._while_waiting = player, process, while_waiting
+        self.bound = replace(self._deciding, finish=self._finish if player.own.wants_results else None)
+
+    def _finish(self, state: Record, world: Record, side: int, key: int, result: Record) -> None:
+        start = None if self._private["calls"] else (self._player, world.tobytes())
+        task = partial(_finish_in_child, start, state.tobytes(), side, key, np.array(result))
+        self._process.call(task, self._while_waiting)
 
     def _make_call(self, private: Record) -> PythonCall:
+        self._private = private
         state, world, orders = (private[part].view(np.uint8).data for part in ("state", "world", "orders"))
 
         def call(side: int, key: int, is_first: bool) -> None:
@@ -166,8 +174,19 @@ class _Guest:
         self._decide(*self._records, side, key, self._bound.params, self._bound.data, self._bound.memory)
         return bytes(self._orders)
 
+    def finish(self, state: bytes, side: int, key: int, result: Record) -> None:
+        self._state[:] = state
+        assert self._bound.finish
+        self._bound.finish(self._records[0], self._records[1], side, key, result)
+
 
 def _decide_in_child(start: tuple[OwnPlayer, bytes] | None, state: bytes, orders: bytes, side: int, key: int) -> bytes:
     if start:
         _Guest.current = _Guest(*start)
     return _Guest.current.decide(state, orders, side, key)
+
+
+def _finish_in_child(start: tuple[OwnPlayer, bytes] | None, state: bytes, side: int, key: int, result: Record) -> None:
+    if start:
+        _Guest.current = _Guest(*start)
+    _Guest.current.finish(state, side, key, result)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from ....agents.model_files import FILE_NAME
 from ....sim.errors import InputError
 from ....sim.kernel import cache_root, compile_lock
 from ...store.files import PinnedFiles, read_users_file
@@ -23,8 +24,24 @@ def pin(path: Path) -> PinnedFiles:
     return pin_all([path], path.parent, with_imports=True)
 
 
+def pin_any_model(path: Path) -> tuple[PinnedFiles, str]:
+    """A file or a whole folder, and how a run's spec names it. A folder with one of Tiltyard's models stands for that."""
+    path = path / FILE_NAME if (path / FILE_NAME).is_file() else path
+    if not path.is_dir():
+        return (files := pin_all([path], path.parent)), files.written(path.name)
+    if not (paths := sorted(filter(Path.is_file, path.rglob("*")))):
+        raise InputError(f"{path}: the folder is empty.")
+    unpack(files := PinnedFiles(tuple((f"model/{name}", content) for name, content in _gathered(paths, path))))
+    return files, files.written("model")
+
+
 def pin_all(paths: Sequence[Path], folder: Path, with_imports: bool = False) -> PinnedFiles:
     """The files under their names within the folder. An error blames the first."""
+    unpack(pinned := PinnedFiles(_gathered(paths, folder, with_imports)))
+    return pinned
+
+
+def _gathered(paths: Sequence[Path], folder: Path, with_imports: bool = False) -> tuple[tuple[str, bytes], ...]:
     found: dict[str, bytes] = {}
     waiting, path = [*paths], paths[0]
     while waiting:
@@ -39,9 +56,7 @@ def pin_all(paths: Sequence[Path], folder: Path, with_imports: bool = False) -> 
         if with_imports and file.suffix == ".py":
             found[name] = _as_utf8(found[name])
             waiting += _needs(file, found[name], folder)
-    pinned = PinnedFiles(tuple(sorted(found.items())))
-    unpack(pinned)
-    return pinned
+    return tuple(sorted(found.items()))
 
 
 def unpack(pinned: PinnedFiles) -> None:

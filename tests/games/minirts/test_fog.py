@@ -9,7 +9,7 @@ from games.skirmish.conformance import tiles_of
 
 from tiltyard.agents.agent import player
 from tiltyard.agents.own import Parameters, compiled_agent, python_agent
-from tiltyard.agents.own.binding import _private_record, bind_compiled, bind_python, compiled_kernel, python_call
+from tiltyard.agents.own.binding import _private_record, bind_compiled, bind_plain, compiled_kernel
 from tiltyard.sim.bits import members
 from tiltyard.sim.grid.minirts import GAME
 from tiltyard.sim.grid.minirts.state import ATTACK_MOVE
@@ -84,7 +84,7 @@ def test_users_agents_get_only_the_view():
     python, compiled = python_agent("minirts")(keep_all), compiled_agent("minirts")(lambda turn: None)
     decide = compiled_kernel(compiled, GAME.rules, f"{source_digest()}_spy")
     for bind in (
-        partial(bind_python, GAME.rules, None, partial(python_call, python, Parameters())),
+        partial(bind_plain, python, GAME.rules, Parameters()),
         partial(bind_compiled, compiled, GAME.rules, decide, Parameters()),
     ):
         records, diaries = [], []

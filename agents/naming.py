@@ -6,34 +6,39 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-from ...sim.documents import Document, read_bytes, read_document
-from ...sim.encoding import MAX_UNITS, Sizes
-from ...sim.errors import InputError, unknown
-from ...sim.game import Game
-from ...sim.kernel import Record
-from ...sim.match import BoundAgent
-from ...sim.notation import parse_call
-from ...sim.scenario import Scenario
-from ..agent import GAMES, load_game
-from ..loading import registered
-from ..model_files import MAX_BYTES
-from ..own.binding import bind_compiled, compiled_kernel
-from ..own.declaration import Declaration
-from ..policy import with_policy
+from ..sim.documents import Document, read_bytes, read_document
+from ..sim.encoding import MAX_UNITS, Sizes
+from ..sim.errors import InputError, unknown
+from ..sim.game import Game
+from ..sim.kernel import Record
+from ..sim.match import BoundAgent
+from ..sim.notation import parse_call
+from ..sim.scenario import Scenario
+from .agent import GAMES, load_game
+from .loading import registered
+from .model_files import MAX_BYTES
+from .own.binding import bind_compiled, compiled_kernel
+from .own.declaration import Declaration
+from .policy import with_policy
 
 type GameName = str | Game
 type ScenarioName = str | Path | Scenario | None
 type OpponentName = str | Declaration | None
 
 
-def find_game(game: GameName) -> Game:
-    """One that has observations and actions."""
+def find_compiled_game(game: GameName) -> Game:
     if isinstance(game, str):
         found = load_game(game) if game in GAMES else _users_object("game", game, GAMES)
     else:
         found = game
     if not isinstance(found, Game):
         raise InputError(f"{game} is not a Game. Only compiled games can be stepped.")
+    return found
+
+
+def find_game(game: GameName) -> Game:
+    """One that has observations and actions."""
+    found = find_compiled_game(game)
     if not found.encoding:
         raise InputError(f"{found.name} has no `encoding`, which would define its observations and actions.")
     return with_policy(found, found.name)
