@@ -101,7 +101,9 @@ def _script(game: Game, script: str | Agent) -> tuple[Agent, Parameters]:
 
 def _action_count(game: Game) -> int:
     """A built-in game lists as many enemies to attack as there is room for."""
-    return _MOST_ACTIONS if is_ours(game.rules.__name__) else find_sizes(game, find_scenario(game, None).world()).actions
+    return (
+        _MOST_ACTIONS if is_ours(game.rules.__name__) else find_sizes(game, find_scenario(game, None).world()).actions
+    )
 
 
 def _simulation_dtype(game: Game, foresight: Foresight, memory: int) -> np.dtype[np.void]:

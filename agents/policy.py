@@ -28,7 +28,9 @@ UNTRAINED = "untrained"  # takes each legal action with the same chance
 _CHOICE = 0  # what the dice are rolled for
 _HEADER = np.dtype({"names": ["features", "actions", "friends", "enemies"], "formats": ["i8"] * 4, "itemsize": 64})
 _HEADER_BYTES = _HEADER.itemsize
-_MEMORY = np.dtype([("buffers", mlp.BUFFERS), ("mask", "i1", mlp.MAX_WIDTH), ("decisions", "i8"), ("roster", ROSTER)], align=True)
+_MEMORY = np.dtype(
+    [("buffers", mlp.BUFFERS), ("mask", "i1", mlp.MAX_WIDTH), ("decisions", "i8"), ("roster", ROSTER)], align=True
+)
 
 
 class PolicyParameters(Parameters):

@@ -12,7 +12,18 @@ from .bits import members
 from .dice import agent_key, nth_seed
 from .encoding import ROSTER, Encoding, Floats, Mask, Sizes, kernels_of
 from .kernel import Record, compile_lock, inline, kernel, specialised
-from .match import FORFEIT, NOBODY, BoundAgent, Bytes, Decide, Params, Rules, agent_signature, compile_agent, result_type
+from .match import (
+    FORFEIT,
+    NOBODY,
+    BoundAgent,
+    Bytes,
+    Decide,
+    Params,
+    Rules,
+    agent_signature,
+    compile_agent,
+    result_type,
+)
 
 BY_TURNS, BOTH = 2, 3  # what the learner plays, if not side 0 or 1
 # What a call does to a match: begin it, or step it with the learner's actions, or with orders that are in place.

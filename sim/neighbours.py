@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .bits import count, members, total
-from .simd import SLOT, copy_floats, keys_of, next_key
 from .encoding import MAX_UNITS, Floats, Sizes
 from .errors import InputError
 from .kernel import Record, inline, root32
+from .simd import SLOT, copy_floats, keys_of, next_key
 
 PLACE = 2  # a unit's first traits are its x and y
 _RELATIONS = 4  # of a listed unit to the observer: dx, dy, distance, and whether it is within range

@@ -77,7 +77,9 @@ def copy_floats(_: Any, source: Any, start: Any, target: Any, place: Any, many: 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         origin, destination = (
-            builder.gep(context.make_array(signature.args[at])(context, builder, arguments[at]).data, [arguments[at + 1]])
+            builder.gep(
+                context.make_array(signature.args[at])(context, builder, arguments[at]).data, [arguments[at + 1]]
+            )
             for at in (0, 2)
         )
         cgutils.raw_memcpy(builder, destination, origin, arguments[4], 4)

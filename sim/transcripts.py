@@ -85,7 +85,9 @@ def _transcribe(game: Any) -> Any:
             if game.rules.to_move(state, side):
                 game.rules.judge(state, world, results[0])
                 ticks[frame], view = results[0].ticks, game.rules.shown(state, world, scratch, side)
-                for unit in members(game.observe_side(view, world, side, True, roster, observations[frame], masks[frame])):
+                for unit in members(
+                    game.observe_side(view, world, side, True, roster, observations[frame], masks[frame])
+                ):
                     action = game.action_of(view, afters[frame], world, orders[side], side, unit, masks[frame, unit])
                     spare[0] = orders[side]
                     game.act(view, world, spare[0], side, unit, action)

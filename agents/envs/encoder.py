@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from ...sim.bits import members
 from ...sim.encoding import MAX_UNITS, Floats, Mask, kernels_of
 from ...sim.errors import InputError
-from ..own.declaration import Turn
 from ..naming import GameName, ScenarioName, find_game, find_scenario, find_sizes
+from ..own.declaration import Turn
 
 
 class Encoder:

@@ -9,8 +9,8 @@ from pettingzoo import ParallelEnv
 
 from ...sim.encoding import Floats
 from ...sim.errors import InputError, unknown
-from .match import OneMatch
 from ..naming import GameName, OpponentName, ScenarioName
+from .match import OneMatch
 from .vector import Info, Observation, VectorMatches, observation_space
 
 

@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from ...sim.encoding import Floats
 from ...sim.errors import InputError
 from ...sim.match import ENDINGS, TIME
-from ..own.declaration import Declaration
 from ..naming import GameName, ScenarioName
+from ..own.declaration import Declaration
 from .vector import Info, VectorMatches, observation_space
 
 

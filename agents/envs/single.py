@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sim.encoding import Floats
 from ...sim.errors import InputError
+from ..naming import GameName, ScenarioName
 from ..own.declaration import Declaration
 from .match import OneMatch
-from ..naming import GameName, ScenarioName
 from .vector import Info, Observation, VectorMatches
 
 

@@ -7,4 +7,17 @@ from ...sim.bits import count, has, members
 from ...sim.dice import below, roll
 from .declaration import ModelFile, Result, Turn, compiled_agent, python_agent
 
-__all__ = ["Field", "ModelFile", "Parameters", "Result", "Turn", "below", "compiled_agent", "count", "has", "members", "python_agent", "roll"]
+__all__ = [
+    "Field",
+    "ModelFile",
+    "Parameters",
+    "Result",
+    "Turn",
+    "below",
+    "compiled_agent",
+    "count",
+    "has",
+    "members",
+    "python_agent",
+    "roll",
+]

@@ -127,7 +127,9 @@ def python_agent(
     return _declaring(game, parameters, memory, False, data, on_end)
 
 
-def _declaring(game: str, parameters: type[Parameters], memory: Any, compiled: bool, data: Data | None, on_end: OnEnd | None) -> Callable[[Any], Declaration]:
+def _declaring(
+    game: str, parameters: type[Parameters], memory: Any, compiled: bool, data: Data | None, on_end: OnEnd | None
+) -> Callable[[Any], Declaration]:
     if not isinstance(game, str):
         raise TypeError('name the game, as in @compiled_agent("skirmish")')
     if not (isinstance(parameters, type) and issubclass(parameters, Parameters)):

@@ -6,7 +6,7 @@ from pydantic import Field
 from ...sim.bits import count, extreme, members
 from ...sim.dice import below, roll
 from ...sim.grid.cycle import advance
-from ...sim.grid.state import MAX_UNITS, NEVER, STATE, distance, situation_value
+from ...sim.grid.state import MAX_UNITS, STATE, situation_value
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
 from ..model_files import load_model

@@ -127,7 +127,9 @@ def _check(reader: SpecReader, given: CheckSpec) -> CheckResult:
     return result
 
 
-def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: float) -> tuple[list[Any], list[tuple[Player, str]]]:
+def _try_out(
+    engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: float
+) -> tuple[list[Any], list[tuple[Player, str]]]:
     """The results, and each player's causes of forfeits with where they first arose."""
     results: list[Any] = []
     errors: dict[tuple[Player, str], str] = {}
@@ -138,7 +140,10 @@ def _try_out(engine: Engine, matches: Sequence[tuple[Matchup, int]], timeout: fl
         except ForfeitError as error:
             results.append(None)
             cause = error.reason.splitlines()[-1].partition(" At tick")[0]
-            errors.setdefault((matchup.players[error.side], cause), f"On {matchup.scenario.label} as side {error.side}: {error.reason}")
+            errors.setdefault(
+                (matchup.players[error.side], cause),
+                f"On {matchup.scenario.label} as side {error.side}: {error.reason}",
+            )
             if time.monotonic() - start > timeout:  # more hangs would tell nothing new
                 break
     return results, [(player, error) for (player, _), error in errors.items()]

@@ -106,10 +106,14 @@ def export(
         raise InputError(f"pairs: must be at least 1, not {pairs}.")
     found = find_run(run, find_home(home))
     log, agents = MatchLog(found.folder / MATCHES), [agents] if isinstance(agents, str) else agents
-    choice = _Choice(_series(log, agents or (), opponent, scenario, purpose), range(pairs or _ALL_PAIRS), agents, opponent)
+    choice = _Choice(
+        _series(log, agents or (), opponent, scenario, purpose), range(pairs or _ALL_PAIRS), agents, opponent
+    )
     try:
         firsts = {series: next(matches_of(log, series, choice.pairs), None) for series in choice.series}
-        by_scenario = {match.scenario: match for series, match in firsts.items() if match and choice.sides(match.labels)}
+        by_scenario = {
+            match.scenario: match for series, match in firsts.items() if match and choice.sides(match.labels)
+        }
         if not by_scenario:
             raise InputError("the log holds no match with all of these values.")
         game, sizes = _game_and_sizes(found, [*by_scenario.values()], friends, enemies)

@@ -66,7 +66,9 @@ class AgentFinder:
         if isinstance(game, ExternalGame):
             return Entrant(label, *game.player(name, params, folder))
         if name in game.agents:
-            return Entrant(label, *self._built_in(player(game.name, name, params), params, folders.get("model", folder)))
+            return Entrant(
+                label, *self._built_in(player(game.name, name, params), params, folders.get("model", folder))
+            )
         if not (found := self.own_agent(name, folder, game.name)):
             raise InputError(unknown(f"{shown} agent", name, [*game.agents, *sorted(registered().names)]))
         own, files = found

@@ -1,0 +1,8 @@
+# Looks for better defaults for naive-mcts. A smaller budget makes it affordable.
+game: skirmish
+agent: naive-mcts(budget=2000, rater=net)
+opponents: [champion(budget=2000), tactics]
+scenarios: [7v7, random]
+objective: margin
+matches: 2000
+holdout_pairs: 40
