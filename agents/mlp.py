@@ -18,6 +18,7 @@ LINEAR, LAYER_NORM, RELU, LEAKY_RELU, ELU, TANH, SIGMOID, SILU = range(len(KINDS
 MAX_WIDTH = 2048
 
 _ROWS, _COLUMNS = 16, 32
+_LINE = 64  # bytes
 _TILE = np.dtype([("weights", "f4", (_ROWS, _COLUMNS))])
 _HEADER = np.dtype(
     {"names": ["kind", "inputs", "outputs", "size", "setting"], "formats": ["i4"] * 4 + ["f4"], "itemsize": 64}
@@ -51,6 +52,14 @@ def packed(layers: Sequence[Layer], inputs: int, outputs: int) -> bytes:
     if width != outputs:
         raise InputError(f"the net gives {width} values, but there are {outputs} actions.")
     return b"".join(parts)
+
+
+def aligned(content: bytes) -> memoryview:
+    """A copy that starts on a cache line. A vector of weights that lies across two lines costs two loads."""
+    room = np.empty(len(content) + _LINE, np.uint8)
+    copy = room[-room.ctypes.data % _LINE :][: len(content)]
+    copy[:] = np.frombuffer(content, np.uint8)
+    return copy.data.toreadonly()
 
 
 def _padded(values: NDArray[np.floating]) -> Floats:

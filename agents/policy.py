@@ -100,11 +100,11 @@ class _Models:
         self._game, self._encoding, self._name = game, game.encoding, name
         self._load = partial(load_model, shipped=shipped, kinds=[KIND])
 
-    def data(self, parameters: PolicyParameters) -> bytes:
+    def data(self, parameters: PolicyParameters) -> memoryview:
         sizes, layers = self._read(parameters.model)
         header = np.zeros(1, _HEADER)
         header[0] = sizes.features, sizes.actions, sizes.friends, sizes.enemies
-        return header.tobytes() + mlp.packed(layers, sizes.features, sizes.actions)
+        return mlp.aligned(header.tobytes() + mlp.packed(layers, sizes.features, sizes.actions))
 
     def check(self, parameters: PolicyParameters, scenario: Scenario) -> None:
         own, _ = self._read(parameters.model)

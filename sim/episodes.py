@@ -112,7 +112,7 @@ class Episodes:
         return self._call(_BEGIN, self._no_actions, None, None).observations
 
     def step(self, actions: Indices, which: Indices | None = None, observations: Floats | None = None) -> Step:
-        """All deciding units' actions must be legal. With `which`, only those matches step, and only their rows change."""
+        """Deciding units' actions must be legal. With `which`, only those matches step, and only their rows change."""
         return self._call(_ACTIONS, actions, which, observations)
 
     def step_orders(self, orders: Record) -> Step:
@@ -192,7 +192,7 @@ def _add_helpers(game: Any) -> None:
     def play_on(
         match: Record, scratch: Record, decide: Decide, arrays: tuple[Params, Bytes, Bytes], both: bool, answered: bool
     ) -> None:
-        """Until the learner has a decision to make, or the match is over. `answered` is whether it has just made one."""
+        """Until the learner has a decision to make, or the match is over. `answered`: it has just made one."""
         state, world, other = match.state, match.world, 1 - match.side
         while match.offender == NOBODY and not game.rules.over(state, world):
             is_others_turn = game.rules.to_move(state, other)

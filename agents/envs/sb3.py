@@ -1,4 +1,4 @@
-"""Stable-Baselines3's `VecEnv`, in which the units that have a choice take turns, so that one policy serves them all."""
+"""Stable-Baselines3's `VecEnv`, in which the deciding units take turns, so that one policy serves them all."""
 
 from typing import Any
 

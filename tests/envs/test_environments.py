@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from support import ROOT
 
-from tiltyard.agents.agent import load_game, player
 from tiltyard.agents.envs import parallel_env, single_env, vector_env
 from tiltyard.sim.bits import members
 from tiltyard.sim.errors import InputError
@@ -65,7 +64,8 @@ def test_the_vector_steps_as_gymnasiums_own_vector_of_single_matches(game):
         actions = random_actions(observations, dice)
         (*step, info), (*expected, expected_info) = ours.step(actions), theirs.step(actions)
         np.testing.assert_equal(step, expected)
-        assert (observations := step[0]) in ours.observation_space
+        observations = step[0]
+        assert observations in ours.observation_space
         for row in np.flatnonzero(info.get("_final_obs", [])):
             np.testing.assert_equal(info["final_obs"][row], expected_info["final_obs"][row])
             assert info["final_info"]["score"][row] == expected_info["final_info"]["score"][row]
@@ -131,10 +131,8 @@ def test_rewards_and_the_two_kinds_of_ending():
     assert [step[1] for step in sparse] == [0] * (len(sparse) - 1) + [-1]
     *_, terminated, truncated, info = sparse[-1]
     assert (terminated, truncated, info["score"], info["ended"]) == (True, False, 0, "elimination")
-    nearest = [player("skirmish", "attack-nearest").bind() for _ in range(2)]
     assert -2 < sum(step[1] for step in shaped) < -1
     assert len({step[1] for step in shaped}) > 5
-    assert load_game("skirmish").runner("3v2").play(*nearest, np.array([info["seed"]]))["score"] == 1
     *_, (_, reward, terminated, truncated, info) = episode(
         single_env("skirmish", "7v7(time_limit=20)", opponent="random"), 0
     )

@@ -112,7 +112,7 @@ def test_the_tutorials_script_trains_a_policy_that_enters_a_tournament(home):
     run_script("train_policy.py", "--scenario", "1v1", "--opponent", "stand-ground", "--decisions", "1")
     result = sweeps.tournament(agents=["policy(model=policy.npz)", "attack-nearest"], scenarios=["3v2"], pairs=2)
     assert {row["ended"] for row in match_log(result.folder)} <= {"elimination", "time"}
-    assert Path(result.folder).glob("files/*/model.npz").__next__().read_bytes() == Path("policy.npz").read_bytes()
+    assert next(result.folder.glob("files/*/model.npz")).read_bytes() == Path("policy.npz").read_bytes()
 
 
 def test_a_clone_of_a_script_beats_an_untrained_policy(home):
@@ -139,7 +139,8 @@ def test_an_episode_with_a_stored_matchs_decisions_ends_as_that_match_did(game, 
     result, stored = sweeps.export(run.run, enemies=24), match_log(run.folder)
     table = pq.read_table(result.path).to_pandas()
     assert (result.matches, result.rows, table.exact.all()) == (4, len(table), are_exact)
-    assert len(groups := table.groupby(["seed", "side", "agent", "opponent"])) == 8
+    groups = table.groupby(["seed", "side", "agent", "opponent"])
+    assert len(groups) == 8
     for (seed, side, agent, opponent), rows in groups:
         env = vector_env(game, scenario, opponent=opponent, num_envs=1, side=side, enemies=24, strict=True)
         observations, _ = env.reset(options={"match_seeds": [seed]})

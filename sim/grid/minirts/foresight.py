@@ -29,7 +29,7 @@ def _is_view(state: Record) -> bool:
 
 @inline
 def _complete(view: Record, world: Record, enemy: int) -> None:
-    """The enemies in view are ready and defend. An unseen headquarters is unharmed, and other unseen ones are absent."""
+    """The enemies in view are ready and defend. An unseen headquarters is unharmed, and other unseen units absent."""
     view.visible.fill(0)
     base = view.headquarters[enemy]
     if not has(view.alive[enemy], base):

@@ -25,7 +25,7 @@ def pin(path: Path) -> PinnedFiles:
 
 
 def pin_any_model(path: Path) -> tuple[PinnedFiles, str]:
-    """A file or a whole folder, and how a run's spec names it. A folder with one of Tiltyard's models stands for that."""
+    """A file or a whole folder, and how a run's spec names it. A folder with a model.npz stands for that file."""
     path = path / FILE_NAME if (path / FILE_NAME).is_file() else path
     if not path.is_dir():
         return (files := pin_all([path], path.parent)), files.written(path.name)
