@@ -18,7 +18,7 @@ from ..sim.encoding import MAX_UNITS, kernels_of
 from ..sim.errors import InputError, unknown
 from ..sim.foresight import Foresight
 from ..sim.game import Game
-from ..sim.kernel import Record, bundle, bundle_name, inline, is_ours, specialised
+from ..sim.kernel import Record, bundle, bundle_name, inline, is_ours, specialised, spliced
 from ..sim.match import Bytes, new_record, result_type
 from ..sim.notation import parse_call
 from ..sim.records import overwrite
@@ -122,15 +122,15 @@ def _simulation_dtype(game: Game, foresight: Foresight, memory: int) -> np.dtype
     return np.dtype(fields, align=True)
 
 
-@inline
+@spliced
 def _no_script(script: int, view: Record, world: Record, orders: Record, side: int, key: int, memory: Bytes) -> None:
     pass
 
 
 def _dispatcher(own: Any) -> Any:
-    """A kernel that plays one script, and passes any other number on. So only the chosen scripts are compiled."""
+    """Plays one script, and passes any other number on. So only the chosen scripts are compiled."""
 
-    @specialised(own)
+    @spliced
     def play(script: int, view: Record, world: Record, orders: Record, side: int, key: int, memory: Bytes) -> None:
         if script == own.number:
             own.decide(view, world, orders, side, key, own.params, own.data, memory[own.start : own.stop])

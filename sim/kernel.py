@@ -66,6 +66,14 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
+    """A thin layer over large kernels, whose source is merged into its callers.
+
+    Numba optimises a kernel again with all that it calls, so each further layer of kernels takes seconds to compile.
+    """
+    return cast(Function, _jit(inline="always")(function))
+
+
 def glue[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that closes over other kernels or is handed them, and so cannot be kept in the disk cache."""
     return cast(Function, _jit(function))

@@ -7,11 +7,11 @@ not for a state, since the dice differ from playout to playout.
 import numpy as np
 from pydantic import Field
 
-from ...sim.bits import count, members, nth
+from ...sim.bits import count, extreme, members, nth
 from ...sim.dice import below, roll
 from ...sim.grid.skirmish.encoding import ATTACK, WAIT
 from ...sim.grid.state import MAX_UNITS, unit_type
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, spliced
 from ...sim.match import Bytes, Params
 from ...sim.records import zero
 from .playouts import FOCUS_FIRE, TACTICS, PlayoutParameters, enemy_script, look, outlook, playout_dice
@@ -47,7 +47,7 @@ class NaiveMctsParameters(PlayoutParameters):
 
 
 _PARAMETERS = NaiveMctsParameters.dtype()
-_BANDIT = np.dtype([("actions", "i8"), ("tried", "i8"), ("visits", "i4", _ACTIONS), ("gains", "f4", _ACTIONS)])
+_BANDIT = np.dtype([("actions", "i8"), ("tried", "i8"), ("visits", "i4", _ACTIONS), ("means", "f4", _ACTIONS)])
 _NODE = np.dtype(
     [
         ("visits", "i8"),
@@ -90,7 +90,8 @@ def decide(
         _simulate(mind, state, world, data)
     best, child, highest = _NONE, root.child, mind.settings.gain
     while child != _NONE:
-        if (gain := mind.nodes[child].gains / max(mind.nodes[child].visits + mind.settings.doubt, 1)) > highest:
+        gain = mind.nodes[child].gains / max(mind.nodes[child].visits + mind.settings.doubt, 1)
+        if gain > highest:
             best, highest = child, gain
         child = mind.nodes[child].sibling
     look.start(sim, state, world, side, key)
@@ -98,7 +99,7 @@ def decide(
     look.commit(sim, side, orders)
 
 
-@inline
+@spliced
 def _simulate(mind: Record, state: Record, world: Record, net: Bytes) -> None:
     """One descent and playout. A joint action's nth playout has the same dice and enemy as every other's nth."""
     sim, side, end = mind.sim, mind.side, state.tick + int(mind.settings.horizon)
@@ -134,7 +135,7 @@ def _give(sim: Record, side: int, script: int, node: Record) -> None:
             look.give(sim, side, unit, int(node.actions[unit]))
 
 
-@inline
+@spliced
 def _play_to_next_decision(sim: Record, side: int, enemy: int) -> None:
     while True:
         look.follow(sim, 1 - side, enemy)
@@ -203,19 +204,18 @@ def _pull(mind: Record, bandit: Record) -> int:
     if _happens(mind, mind.settings.local):
         choices = bandit.actions & ~bandit.tried or bandit.actions
         return nth(choices, below(_roll(mind), count(choices)))
-    best, highest = _SCRIPTED, -np.inf
-    for action in members(bandit.tried | 1 << _SCRIPTED):
-        if (gain := bandit.gains[action] / max(bandit.visits[action], 1)) > highest:
-            best, highest = action, gain
-    return best
+    return extreme(bandit.means, bandit.tried | 1 << _SCRIPTED, 1)
 
 
 @inline
 def _among_tried(mind: Record, node: Record) -> int:
-    is_random, best, child, highest = _happens(mind, mind.settings.joint), node.child, node.child, -np.inf
+    is_random = _happens(mind, mind.settings.joint)
+    best = child = node.child
+    highest = -np.inf
     while child != _NONE:
         rival = mind.nodes[child]
-        if (merit := _roll(mind) if is_random else rival.gains / max(rival.visits, 1)) > highest:
+        merit = _roll(mind) if is_random else rival.gains / max(rival.visits, 1)
+        if merit > highest:
             best, highest = child, merit
         child = rival.sibling
     return int(best)
@@ -228,4 +228,4 @@ def _credit(mind: Record, parent: Record, child: Record, gain: float) -> None:
         bandit, action = mind.bandits[parent.bandits + place], child.actions[unit]
         bandit.tried |= 1 << action
         bandit.visits[action] += 1
-        bandit.gains[action] += gain
+        bandit.means[action] += (gain - bandit.means[action]) / bandit.visits[action]

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...sim.agent import Parameters
 from ...sim.dice import below, roll
-from ...sim.kernel import Record, inline
+from ...sim.kernel import Record, inline, spliced
 from ...sim.match import Bytes
 from ..lookahead import lookahead
 from .raters import NET_COST, rater_bytes
@@ -54,7 +54,7 @@ def enemy_script(dice: int, expected: int, trust: float) -> int:
     return expected if is_trusted else below(roll(dice, 0, 1, _ENEMY), USUAL_ENEMIES)
 
 
-@inline
+@spliced
 def outlook(sim: Record, side: int, net: Bytes) -> float:
     """Even a playout that starts at the end of the match costs something, so a budget always runs out."""
     sim.decisions += NET_COST if len(net) else 1

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from ...sim.bits import count, extreme, members, nth
 from ...sim.grid.state import MAX_UNITS
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, spliced
 from ...sim.match import Bytes, Params
 from .playouts import FOCUS_FIRE, SCRIPTS, PlayoutParameters, enemy_script, look, outlook, playout_dice
 from .stalling import PROGRESS, is_stalled
@@ -67,7 +67,7 @@ def decide(
     look.commit(mind.sim, side, orders)
 
 
-@inline
+@spliced
 def _search(mind: Record, state: Record, world: Record, net: Bytes) -> None:
     """Seed the enemy and then its own side with one script, and then improve the ready units one at a time."""
     settings, side = mind.settings, mind.side
@@ -117,7 +117,7 @@ def _assign(mind: Record, owner: int, units: int, script: int) -> None:
         mind.seeds[owner] = script
 
 
-@inline
+@spliced
 def _play_out(mind: Record, owner: int, enemy: int) -> None:
     sim, began = mind.sim, mind.sim.state.tick
     while sim.state.tick < began + min(mind.settings.commitment, mind.settings.horizon) and not look.over(sim):

@@ -118,10 +118,12 @@ def action_of(state: Record, after: Record, world: Record, orders: Record, side:
     first, best = MOVE if verb == verbs.MOVE else ATTACK_MOVE, (2**31, CARRY_ON)
     for goal in range(_GOALS - 1, -1, -1):  # a landmark is preferred to a direction that happens to lead there
         goal_x, goal_y = _goal(state, world, side, unit, goal)
-        if mask[first + goal] and (gap := (goal_x - x) ** 2 + (goal_y - y) ** 2) < best[0]:
+        gap = (goal_x - x) ** 2 + (goal_y - y) ** 2
+        if mask[first + goal] and gap < best[0]:
             best = gap, first + goal
     for enemy in members(state.alive[1 - side] if verb == verbs.ATTACK_MOVE else 0):
-        if (gap := (state.x[1 - side, enemy] - x) ** 2 + (state.y[1 - side, enemy] - y) ** 2) < best[0]:
+        gap = (state.x[1 - side, enemy] - x) ** 2 + (state.y[1 - side, enemy] - y) ** 2
+        if gap < best[0]:
             action = ATTACK + 2 * rank_of(state, side, unit, enemy, _LAYOUT) + 1
             best = (gap, action) if action < len(mask) else best
     return best[1]
