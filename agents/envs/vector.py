@@ -80,7 +80,7 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
         self.single_observation_space = observation_space(sizes, sizes.units)
         self.single_action_space = spaces.MultiDiscrete([sizes.actions] * sizes.units)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = spaces.MultiDiscrete(np.full((num_envs, sizes.units), sizes.actions))
+        self.action_space = batch_space(self.single_action_space, num_envs)
         self.single_state_space = spaces.Box(-np.inf, np.inf, (self.episodes.state_size,), np.float32)
         self._has_begun = False
 

@@ -24,7 +24,7 @@ class PortfolioParameters(PlayoutParameters):
     """Cycles of a playout for which units keep to their own scripts. After that, all play their side's."""
     gain: float = Field(0.03, ge=0, le=0.3)
     """The margin that a script must gain to replace another."""
-    seeding: float = Field(0.2, ge=0, le=0.8)
+    seeding: float = Field(0, ge=0, le=0.8)
     """The share of the budget for finding each side's best single script."""
     responses: int = Field(0, ge=0, le=2)
     """How often the enemy's scripts are improved in answer, and then its own again."""

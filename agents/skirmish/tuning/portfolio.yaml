@@ -1,8 +1,8 @@
 # Looks for better defaults for portfolio. A smaller budget makes it affordable.
 game: skirmish
 agent: portfolio(budget=2000, rater=net)
-opponents: [champion(budget=2000), tactics]
+opponents: [champion(budget=2000), tactics, focus-fire]
 scenarios: [7v7, random]
 objective: margin
-matches: 2000
-holdout_pairs: 40
+matches: 2400
+holdout_pairs: 20
