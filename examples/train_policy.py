@@ -18,7 +18,16 @@ args = parser.parse_args()
 
 torch.set_num_threads(1)  # a net this small gains little from more
 torch.distributions.Distribution.set_default_validate_args(False)
-env = sb3_env(args.game, args.scenario, opponent=args.opponent, num_envs=256, reward="shaped", friends=2, enemies=5)
+env = sb3_env(
+    args.game,
+    args.scenario,
+    opponent=args.opponent,
+    num_envs=256,
+    reward="shaped",
+    decision_cost=0.002,
+    friends=2,
+    enemies=5,
+)
 model = MaskablePPO(
     "MlpPolicy",
     env,

@@ -70,7 +70,9 @@ class Agent:
     decide: Decide
     parameters: type[Parameters] = Parameters
     memory: int = 0  # bytes of its own that last for a match
-    data: Callable[[Any], bytes | memoryview] | None = None  # from its parameters to what it reads: weights, tables, examples
+    data: Callable[[Any], bytes | memoryview] | None = (
+        None  # from its parameters to what it reads: weights, tables, examples
+    )
     # With these, the parameter `model` names one of them or a file: see agents/model_files.py.
     models: Collection[str] = ()
     check: Callable[[Any, Any], None] | None = None  # raises InputError if its parameters do not suit a scenario

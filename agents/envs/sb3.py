@@ -18,11 +18,11 @@ from .vector import Info, VectorMatches, observation_space
 class UnitsInTurn(VecEnv):
     """See `sb3_env`."""
 
-    def __init__(self, vector: VectorMatches) -> None:
+    def __init__(self, vector: VectorMatches, decision_cost: float) -> None:
         if vector.episodes.seats > 1:
             raise InputError("name an opponent. For self-play, name a saved policy: `policy(model=earlier.npz)`.")
         self._vector, self.game, self.sizes = vector, vector.game, vector.sizes
-        self.render_mode = vector.render_mode
+        self.render_mode, self._decision_cost = vector.render_mode, decision_cost
         features = observation_space(self.sizes)["observation"]
         super().__init__(vector.num_envs, features, spaces.Discrete(self.sizes.actions))
         self._rows = np.arange(self.num_envs)
@@ -45,7 +45,8 @@ class UnitsInTurn(VecEnv):
         self._waiting &= self._waiting - 1
         complete = np.flatnonzero(self._waiting == 0)
         step = self._vector.episodes.step(actions, complete, self._observations)
-        self._returns += step.rewards
+        rewards = step.rewards - np.float32(self._decision_cost)
+        self._returns += rewards
         self._lengths += 1
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         if len(ended := np.flatnonzero(step.is_over)):
@@ -53,7 +54,7 @@ class UnitsInTurn(VecEnv):
             for row in ended.tolist():
                 infos[row] = self._ending(row, units[row], {key: values[row] for key, values in endings.items()})
             self._returns[ended], self._lengths[ended] = 0, 0
-        return self._next_units(complete), step.rewards, step.is_over, infos
+        return self._next_units(complete), rewards, step.is_over, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         return np.asarray(self._vector.episodes.batch.masks[self._rows, self._units], bool)
@@ -97,7 +98,12 @@ class UnitsInTurn(VecEnv):
 
 
 def sb3_env(
-    game: GameName, scenario: ScenarioName = None, *, opponent: str | Declaration | None = None, **options: Any
+    game: GameName,
+    scenario: ScenarioName = None,
+    *,
+    opponent: str | Declaration | None = None,
+    decision_cost: float = 0,
+    **options: Any,
 ) -> UnitsInTurn:
     """Make a `VecEnv` with `action_masks()` for sb3-contrib. Each of its steps is the choice of one unit in each match.
 
@@ -107,6 +113,7 @@ def sb3_env(
         game: A built-in game's name, `rules.py:GAME`, or a `Game`.
         scenario: A name or a YAML file. By default, the game's first.
         opponent: A compiled agent. Only a game for one player can do without.
+        decision_cost: Taken off the reward of each step, so that putting off the end never pays.
         **options: `num_envs` and the options of `vector_env`.
 
     Returns:
@@ -119,4 +126,4 @@ def sb3_env(
         >>> sb3_env("skirmish", "7v7", opponent="attack-nearest", num_envs=4).reset().shape
         (4, 177)
     """
-    return UnitsInTurn(VectorMatches(game, scenario, opponent=opponent, **options))
+    return UnitsInTurn(VectorMatches(game, scenario, opponent=opponent, **options), decision_cost)

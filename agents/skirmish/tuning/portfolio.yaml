@@ -4,5 +4,5 @@ agent: portfolio(budget=2000, rater=net)
 opponents: [champion(budget=2000), tactics, focus-fire]
 scenarios: [7v7, random]
 objective: margin
-matches: 2400
+matches: 1600
 holdout_pairs: 20
