@@ -18,17 +18,17 @@ _WHOLE_SIDE = (1 << MAX_UNITS) - 1
 class PortfolioParameters(PlayoutParameters):
     """The defaults are tuned: see tuning/portfolio.yaml."""
 
-    horizon: int = Field(80, ge=10, le=400)
+    horizon: int = Field(66, ge=10, le=400)
     """Cycles after which a playout is judged."""
-    commitment: int = Field(16, ge=1, le=400)
+    commitment: int = Field(13, ge=1, le=400)
     """Cycles of a playout for which units keep to their own scripts. After that, all play their side's."""
-    gain: float = Field(0.03, ge=0, le=0.3)
+    gain: float = Field(0.0484, ge=0, le=0.3)
     """The margin that a script must gain to replace another."""
     seeding: float = Field(0, ge=0, le=0.8)
     """The share of the budget for finding each side's best single script."""
     responses: int = Field(0, ge=0, le=2)
     """How often the enemy's scripts are improved in answer, and then its own again."""
-    trust: float = Field(0.3, ge=0, le=1)
+    trust: float = Field(1, ge=0, le=1)
     """The share of playouts against the enemy's best scripts. The others are against any that advances."""
 
 
