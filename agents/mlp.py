@@ -110,7 +110,7 @@ def _normalise(values: Floats, content: Floats, epsilon: np.float32) -> None:
         mean += value / len(values)
     for value in values:
         spread += (value - mean) ** 2 / len(values)
-    deviation, weights = root32(spread + epsilon), content[len(content) // 2 :]
+    deviation, weights = root32(spread + float(epsilon)), content[len(content) // 2 :]
     for index in range(len(values)):
         values[index] = (values[index] - mean) / deviation * weights[index] + content[index]
 

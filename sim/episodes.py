@@ -1,7 +1,7 @@
 """Many matches that a learner steps together, each starting anew as it ends. One compiled call steps them all."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -161,7 +161,7 @@ def _first_illegal(actions: Indices, masks: Mask, deciding: Indices, start: int)
             if unit < units and row * units + unit >= start:
                 action = actions[row, unit]
                 if not (0 <= action < choices and masks[row, unit, action]):
-                    return row * units + unit
+                    return int(row * units + unit)
     return NOBODY
 
 
@@ -184,7 +184,7 @@ def _compile_survey(game: Any) -> Any:
 
     matches, indices = numba.from_dtype(match_dtype(game.rules))[::1], types.int64[::1]
     with compile_lock():
-        return survey_all.compile((matches, indices, numba.from_dtype(ROSTER), types.float32[:, ::1]))
+        return cast(Any, survey_all).compile((matches, indices, numba.from_dtype(ROSTER), types.float32[:, ::1]))
 
 
 def _add_helpers(game: Any) -> None:

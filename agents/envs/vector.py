@@ -161,7 +161,8 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
             return None
         if seed is None or isinstance(seed, int | np.integer):
             super().reset(seed=None if seed is None else int(seed))
-            return np.array([seed_stream(self.np_random_seed, "environment", str(match)) for match in range(count)])
+            base = int(self.np_random.integers(2**63) if seed is None else seed)
+            return np.array([seed_stream(base, "environment", str(match)) for match in range(count)])
         if len(seed) != self.num_envs:
             raise InputError(f"seed: give one number, or one for each of the {self.num_envs} environments.")
         return np.array([seed_stream(int(own), "environment", "0") for own in seed[:: self.episodes.seats]])

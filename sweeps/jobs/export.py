@@ -199,7 +199,7 @@ def _table(match: StoredMatch, side: int, decisions: Decisions) -> pa.Table:
     ending = {"score": score, "margin": margin, "ticks": match.ticks, "ended": ENDINGS[match.ended]}
     columns = {key: pa.repeat(value, rows) for key, value in (where | {"side": side}).items()}
     *arrays, orders = decisions
-    columns |= {name: _column(values) for name, values in zip(Decisions._fields, arrays, strict=False)}
+    columns |= {name: _column(np.asarray(values)) for name, values in zip(Decisions._fields, arrays, strict=False)}
     for name in orders.dtype.names:  # a field with an entry for each unit gives the row's own
         field = orders[name]
         is_by_unit = field.ndim > 1 and field.shape[1] > decisions.unit.max(initial=0)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, cast
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from pydantic import Field, create_model
@@ -241,7 +241,7 @@ def _describe(name: str, context: Context, game: str | None) -> OwnAgent | Input
         frozen_values=frozen.digest if frozen else "",
         context=context,
         wants_results=declaration.on_end is not None,
-        model_files=tuple(key for key, one in fields.items() if one.annotation is ModelFile),
+        model_files=tuple(key for key, one in fields.items() if cast(Any, one.annotation) is ModelFile),
     )
 
 
