@@ -1,5 +1,6 @@
 """Many matches that a learner steps together, each starting anew as it ends. One compiled call steps them all."""
 
+import math
 from functools import cache
 from typing import Any, NamedTuple, cast
 
@@ -149,7 +150,7 @@ class Episodes:
 
 def _numbers(records: Record) -> Floats:
     if not records.dtype.names:
-        return np.asarray(records, np.float32).reshape(len(records), -1)
+        return np.asarray(records, np.float32).reshape(len(records), math.prod(records.shape[1:]))
     return np.hstack([_numbers(records[name]) for name in records.dtype.names])
 
 
@@ -266,7 +267,8 @@ def _step_kernel(game: Any) -> Any:
                     game.give_actions(view, world, match.orders[side], side, deciding[row], actions[row])
                 game.play_on(match, scratch, decide, arrays, both, True)
                 is_over = match.offender != NOBODY or game.rules.over(state, world)
-                reward = shaping * game.take_stock(match) + is_over * (2 * match.result.score - 1)
+                gain = game.take_stock(match) if shaping or is_over else 0.0
+                reward = shaping * gain + is_over * (2 * match.result.score - 1)
                 for seat in range(seats):
                     row, side = first + seat, match.side + seat
                     rewards[row], are_over[row] = 0 - reward if side else reward, is_over

@@ -38,6 +38,12 @@ def sizes_of(
 
 
 @inline
+def scaled(value: int, scale: float | np.float32) -> np.float32:
+    """In single precision throughout, which saves a conversion."""
+    return np.float32(value) * np.float32(scale)
+
+
+@inline
 def nth_enemy(state: Record, side: int, unit: int, rank: int, layout: Layout) -> int:
     """The enemy that has `rank` nearer ones. There must be one."""
     keys = keys_of(state.x, state.y, state.hp, 1 - side, state.x[side, unit], state.y[side, unit], layout.shift)
@@ -66,8 +72,8 @@ def take_view(state: Record, world: Record, roster: Record, scale_x: float, scal
     across, down = np.float32(np.sign(scale_x) / world.width), np.float32(np.sign(scale_y) / world.height)
     for side in range(2):
         for unit in members(state.alive[side]):
-            roster.places[side, unit, 0] = state.x[side, unit] * roster.scale_x
-            roster.places[side, unit, 1] = state.y[side, unit] * roster.scale_y
+            roster.places[side, unit, 0] = scaled(state.x[side, unit], scale_x)
+            roster.places[side, unit, 1] = scaled(state.y[side, unit], scale_y)
             roster.traits[side, unit, 0] = np.float32(2 * state.x[side, unit] + tile - world.width) * across
             roster.traits[side, unit, 1] = np.float32(2 * state.y[side, unit] + tile - world.height) * down
 
@@ -80,29 +86,33 @@ def describe(
     side &= 1
     friends, enemies = count(state.alive[side]) - 1, count(state.alive[1 - side])
     start = layout.extras
-    observation[start], observation[start + 1], observation[start + 2] = roster.time_used, friends / 16, enemies / 16
+    observation[start] = roster.time_used
+    observation[start + 1], observation[start + 2] = scaled(friends, 1 / 16), scaled(enemies, 1 / 16)
     copy_floats(roster.traits[side, unit & SLOT], 0, observation, start + _SITUATION, PLACE + layout.traits)
     start += _SITUATION + PLACE + layout.traits
     x, y, place = state.x[side, unit], state.y[side, unit], roster.places[side, unit & SLOT]
     observer = place[0], place[1], np.float32(reach_square) * roster.scale_x * roster.scale_x
-    keys = keys_of(state.x, state.y, state.hp, 1 - side, x, y, layout.shift)
-    _list_nearest(keys, 1 - side, min(enemies, roster.enemies), observer, roster, layout, observation, start)
-    start += (roster.enemies & 2 * MAX_UNITS - 1) * (_RELATIONS + layout.traits)
-    keys = keys_of(state.x, state.y, state.hp, side, x, y, layout.shift)
-    _list_nearest(keys, side, min(friends, roster.friends), observer, roster, layout, observation, start)
+    enemy_keys = keys_of(state.x, state.y, state.hp, 1 - side, x, y, layout.shift)
+    friend_keys = keys_of(state.x, state.y, state.hp, side, x, y, layout.shift)
+    enemies, friends, width = min(enemies, roster.enemies), min(friends, roster.friends), _RELATIONS + layout.traits
+    enemy = friend = _OBSERVER
+    friends_start = start + (roster.enemies & 2 * MAX_UNITS - 1) * width
+    # Each key has to wait for the one before it, so one loop for both lists is faster than two.
+    for rank in range(max(enemies, friends)):
+        enemy, friend, row = next_key(enemy_keys, enemy), next_key(friend_keys, friend), (rank & SLOT) * width
+        if rank < enemies:
+            _list_unit(1 - side, enemy & SLOT, observer, roster, layout, observation, start + row)
+        if rank < friends:
+            _list_unit(side, friend & SLOT, observer, roster, layout, observation, friends_start + row)
 
 
 @inline
-def _list_nearest(
-    keys: Any, owner: int, many: int, observer: Any, roster: Record, layout: Layout, values: Floats, start: int
-) -> None:
-    (x, y, reach_square), key = observer, _OBSERVER
-    for rank in range(many):
-        key, row = next_key(keys, key), start + (rank & SLOT) * (_RELATIONS + layout.traits)
-        dx, dy = roster.places[owner, key & SLOT, 0] - x, roster.places[owner, key & SLOT, 1] - y
-        square = dx * dx + dy * dy
-        values[row], values[row + 1], values[row + 2], values[row + 3] = dx, dy, root32(square), square <= reach_square
-        copy_floats(roster.traits[owner, key & SLOT], PLACE, values, row + _RELATIONS, layout.traits)
+def _list_unit(owner: int, unit: int, observer: Any, roster: Record, layout: Layout, values: Floats, row: int) -> None:
+    x, y, reach_square = observer
+    dx, dy = roster.places[owner, unit, 0] - x, roster.places[owner, unit, 1] - y
+    square = dx * dx + dy * dy
+    values[row], values[row + 1], values[row + 2], values[row + 3] = dx, dy, root32(square), square <= reach_square
+    copy_floats(roster.traits[owner, unit], PLACE, values, row + _RELATIONS, layout.traits)
 
 
 @inline

@@ -40,8 +40,7 @@ class OneMatch:
 
     def state(self) -> Floats:
         """From the view of the first side that the learner plays."""
-        episodes = self.vector.episodes
-        return np.asarray((episodes.survey(episodes.batch.finals) if self._has_ended else self.vector.state())[0])
+        return np.asarray((self.vector.final_state() if self._has_ended else self.vector.state())[0])
 
     def render(self) -> Any:
         batch = self.vector.episodes.batch
@@ -52,5 +51,5 @@ class OneMatch:
 
 
 def _by_row(info: Info, rows: int) -> list[Info]:
-    columns = {key: values.tolist() for key, values in info.items() if key != "state" and not key.startswith("_")}
+    columns = {key: values.tolist() for key, values in info.items() if not key.startswith("_")}
     return [{key: values[row] for key, values in columns.items()} for row in range(rows)]

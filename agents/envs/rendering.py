@@ -20,6 +20,7 @@ def picture(game: Game, match: Record, viewers: Sequence[int]) -> NDArray[np.uin
     """Shaped [height, width, 3]. It shows every unit, and shades the ground that each viewer does not see."""
     assert game.scene
     own = np.array([match]).view(np.recarray)
+    game.rules.judge(own.state[0], own.world[0], own.result[0])
     memories = np.zeros((1, 2, 0), np.uint8)
     scene = game.scene(Recording(own.world[0], own.state, own.orders, memories, own.result[0], game.rules.__name__))
     width, height = scene.size()

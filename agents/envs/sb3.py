@@ -50,7 +50,7 @@ class UnitsInTurn(VecEnv):
         self._lengths += 1
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         if len(ended := np.flatnonzero(step.is_over)):
-            endings = self._vector.final_info(step, ended)
+            endings = self._vector.final_info(step)
             for row in ended.tolist():
                 infos[row] = self._ending(row, units[row], {key: values[row] for key, values in endings.items()})
             self._returns[ended], self._lengths[ended] = 0, 0

@@ -27,7 +27,7 @@ type Transition = tuple[Observation, Floats, NDArray[np.bool_], NDArray[np.bool_
 _SIDES = {0: 0, 1: 1, "alternate": BY_TURNS}
 _REWARDS = ("sparse", "shaped")
 _ENDINGS, _ENDING_KEYS = np.array(ENDINGS, object), ENDING.names or ()
-_FINAL_MASKS = [f"_{key}" for key in (*_ENDING_KEYS, "state")]
+_FINAL_MASKS = [f"_{key}" for key in _ENDING_KEYS]
 
 
 def observation_space(sizes: Sizes, *leading: int) -> spaces.Dict:
@@ -113,6 +113,11 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
         self.require_reset()
         return self.episodes.survey(self.episodes.batch.matches)
 
+    def final_state(self) -> Floats:
+        """As `state`, at the end of each environment's last episode. It is zeros where none has ended yet."""
+        finals = self.episodes.batch.finals
+        return self.episodes.survey(finals, np.flatnonzero(finals["episodes"].repeat(self.episodes.seats)))
+
     def render(self) -> tuple[Any, ...] | None:
         if not self.render_mode:
             return None
@@ -138,17 +143,17 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
             legal[row, unit], place = mask.argmax(), place + 1
         return legal
 
-    def final_info(self, step: Step, rows: Indices) -> Info:
-        """By environment, how the episodes in these rows have ended."""
+    def final_info(self, step: Step) -> Info:
+        """By environment, how its episode has ended, if it has."""
         info = {name: step.endings[name] for name in _ENDING_KEYS}
-        info["ended"], info["state"] = _ENDINGS[info["ended"]], self.episodes.survey(self.episodes.batch.finals, rows)
+        info["ended"] = _ENDINGS[info["ended"]]
         return info
 
     def _transition(self, step: Step) -> Transition:
         batch, info, is_over = self.episodes.batch, dict[str, Any](), step.is_over
         truncated = step.endings["ended"] == TIME
         if len(rows := is_over.nonzero()[0]):
-            final_obs, final_info = np.empty(self.num_envs, object), self.final_info(step, rows)
+            final_obs, final_info = np.empty(self.num_envs, object), self.final_info(step)
             for row in rows.tolist():
                 final_obs[row] = _observation(batch.final_observations[row].copy(), batch.final_masks[row])
             final_info |= dict.fromkeys(_FINAL_MASKS, is_over)

@@ -5,7 +5,7 @@ import numpy as np
 from ..bits import has, members
 from ..encoding import Floats
 from ..kernel import Record, inline, kernel
-from ..neighbours import PLACE, Layout, describe, lead_in_hp
+from ..neighbours import PLACE, Layout, describe, lead_in_hp, scaled
 from .state import unit_type
 
 TRAITS = 8
@@ -24,9 +24,11 @@ def note_traits(state: Record, world: Record, roster: Record, cycle: float) -> N
             kind, traits = unit_type(state, world, owner, unit), roster.traits[owner, unit, PLACE:]
             # A headquarters is never ready, and a holding unit is woken by the next change.
             wait = min(max(state.ready_at[owner, unit] - state.tick, 0), max(kind.step_cycles, kind.attack_cycles))
-            traits[0], traits[1] = state.hp[owner, unit] / 64, wait * (not has(state.holding[owner], unit)) * cycle
-            traits[2], traits[3], traits[4] = kind.range * TILE, kind.armour / 8, kind.damage / 16
-            traits[5], traits[6] = kind.step_cycles * cycle, kind.attack_cycles * cycle
+            traits[0] = scaled(state.hp[owner, unit], 1 / 64)
+            traits[1] = scaled(wait * (not has(state.holding[owner], unit)), cycle)
+            traits[2], traits[3] = scaled(kind.range, TILE), scaled(kind.armour, 1 / 8)
+            traits[4] = scaled(kind.damage, 1 / 16)
+            traits[5], traits[6] = scaled(kind.step_cycles, cycle), scaled(kind.attack_cycles, cycle)
 
 
 @inline
