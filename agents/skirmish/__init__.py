@@ -38,7 +38,7 @@ AGENTS = [
     ),
     Agent(
         "portfolio",
-        "Portfolio Greedy Search: finds each side's best script, and then a better one for each ready unit.",
+        "Portfolio Greedy Search: finds the best of a few scripts for one ready unit at a time.",
         portfolio.decide,
         portfolio.PortfolioParameters,
         memory=portfolio.MEMORY.itemsize,
