@@ -180,8 +180,10 @@ def _tables(
             if match.ended == FORFEIT:
                 result.left_out += 1
                 continue
-            if match.labels not in matchups:
-                matchups[match.labels] = matchup_of(match, run)
+            if not matchups:  # both sides share an engine, since each new one starts users' code again
+                matchup, engine = matchup_of(match, run)
+                matchups[match.labels[::-1]] = Matchup(matchup.scenario, matchup.players[::-1]), engine
+                matchups[match.labels] = matchup, engine
             recording = match.play_again(*matchups[match.labels])
             result.matches += 1
             for side in choice.sides(match.labels):
