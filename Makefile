@@ -7,7 +7,7 @@ GPU_ENV := build/gpu-env
 # These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
 FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live processes stored_runs tracking)
 
-.PHONY: demo test fault-test page-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
+.PHONY: demo test fault-test env-test page-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -17,6 +17,9 @@ test: $(INSTALLED)
 
 fault-test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile $(FAULT_TESTS)
+
+env-test: $(INSTALLED)
+	$(BIN)/pytest tests/envs
 
 page-test: $(INSTALLED) $(GECKODRIVER)
 	PATH=$(abspath $(GECKODRIVER))/bin:$$PATH $(BIN)/pytest tests/pages

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.duel import duel
+    from .jobs.export import export
     from .jobs.fetch import fetch
     from .jobs.ladder import ladder
     from .jobs.list import list as list
@@ -39,6 +40,7 @@ __all__ = [
     "check",
     "compare",
     "duel",
+    "export",
     "fetch",
     "ladder",
     "learn",

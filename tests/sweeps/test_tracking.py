@@ -15,7 +15,7 @@ from tiltyard.sweeps.store.run import read_run
 from tiltyard.sweeps.tracking import children, database
 from tiltyard.sweeps.tracking.client import open_client
 from tiltyard.sweeps.tracking.entries import Entry
-from tiltyard.sweeps.tracking.models import download_model
+from tiltyard.sweeps.tracking.models import downloaded
 from tiltyard.sweeps.tracking.tracker import Tracker
 
 SMALL = {"agents": ["random", "attack-nearest"], "scenarios": ["3v2"], "pairs": 5}
@@ -101,7 +101,9 @@ def test_a_models_number_survives_a_move_and_the_loss_of_the_database(home):
         if name == "without database":
             (home / "mlflow.db").unlink()
         assert sweeps.resume("seed 2", home=home).model_uri == "models:/skirmish-knn/2"
-        assert [download_model(home, f"models:/skirmish-knn/{number}") for number in (1, 2)] == models
+        for number, model in enumerate(models, 1):
+            with downloaded(home, f"models:/skirmish-knn/{number}") as folder:
+                assert (folder / "model.npz").read_bytes() == model
 
 
 def test_children_are_read_in_pages(home, monkeypatch):
