@@ -111,6 +111,7 @@ def _simulation_dtype(game: Game, foresight: Foresight, memory: int) -> np.dtype
         ("dice", "i8"),
         ("decisions", "i8"),  # that it has simulated; only its user resets the count
         ("memory", "u1", (2, max(memory, 8))),  # the scripts', by side
+        ("has_given", "i1"),  # whether `give` has left orders that are not carried out yet
         ("mask", "i1", _MOST_ACTIONS),
         ("state", game.rules.STATE),
         ("world", game.rules.WORLD),
@@ -152,7 +153,7 @@ def _add_stepping(look: Any) -> None:
         """Make the simulation a copy of what a side sees, with its own dice and no orders."""
         _check_side(side)
         look.resume(sim, state, world, side)
-        sim.dice = dice
+        sim.dice, sim.has_given = dice, 0
         sim.memory.fill(0)
 
     @specialised(look)
@@ -160,6 +161,7 @@ def _add_stepping(look: Any) -> None:
         """Make `into` go on just as `sim` would."""
         look.resume(into, sim.state, sim.world, 0)
         into.dice, into.orders[0], into.orders[1] = sim.dice, sim.orders[0], sim.orders[1]
+        into.has_given = sim.has_given
         for side in range(2):
             for index in range(sim.memory.shape[1]):
                 into.memory[side, index] = sim.memory[side, index]
@@ -181,6 +183,7 @@ def _add_stepping(look: Any) -> None:
     @specialised(look)
     def advance(sim: Record) -> None:
         """Carry out both sides' orders, and go on to the next decision. Once the match is over, nothing happens."""
+        sim.has_given = 0
         if look.rules.over(sim.state, sim.world):
             return
         for side in range(2):
@@ -192,6 +195,8 @@ def _add_stepping(look: Any) -> None:
     @specialised(look)
     def roll_out(sim: Record, side: int, script: int, enemy_script: int, ticks: int) -> None:
         """Let scripts play the side and its enemy, for at least that many ticks or until the match is over."""
+        if sim.has_given:
+            raise ValueError("the scripts would overwrite the orders that `give` has given. Call `advance` first.")
         until = look.ticks(sim) + ticks
         while look.ticks(sim) < until and not look.rules.over(sim.state, sim.world):
             look.follow(sim, side, script)
@@ -225,12 +230,14 @@ def _add_judging(look: Any) -> None:
     @specialised(look)
     def score(sim: Record, side: int) -> float:
         """The side's, from 0 to 1, if the match ended here."""
+        _check_side(side)
         look.rules.judge(sim.state, sim.world, sim.result)
         return float(1 - sim.result.score if side else sim.result.score)
 
     @specialised(look)
     def margin(sim: Record, side: int) -> float:
         """The side's, if the match ended here."""
+        _check_side(side)
         look.rules.judge(sim.state, sim.world, sim.result)
         return float(-sim.result.margin if side else sim.result.margin)
 
@@ -262,5 +269,6 @@ def _add_actions(look: Any) -> None:
             raise ValueError("the unit cannot take that action now. `legal_actions` has those that it can.")
         view = look.rules.shown(sim.state, sim.world, sim.scratch, side)
         look.encoding.act(view, sim.world, sim.orders[side], side, unit, action)
+        sim.has_given = 1
 
     vars(look).update(deciding=deciding, legal_actions=legal_actions, give=give)

@@ -19,7 +19,7 @@ def test_from_an_empty_file_to_a_tuned_agent(home, tiltyard):
     Path("bot.py").write_text(blocks("tutorial-agent.md", "python")[0])
     outcomes = [tiltyard(*shlex.split(line)[1:]) for line in "".join(blocks("tutorial-agent.md", "sh")).splitlines()]
     assert [outcome.status for outcome in outcomes] == [0] * 5
-    assert "by less than 10 Elo" in outcomes[1].out
+    assert "is weaker than attack-nearest" in outcomes[1].out
     assert Path("first.html").exists()
     assert "is stronger" in outcomes[-1].out
 

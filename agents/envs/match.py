@@ -7,21 +7,25 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from ...sim.encoding import Floats
+from ...sim.errors import InputError
 from ..naming import GameName, OpponentName, ScenarioName, find_game
 from .rendering import picture
-from .vector import Info, Observation, VectorMatches
+from .vector import Info, Observation, VectorMatches, refuse_options
 
 
 class OneMatch:
     """Arrays have a row for each side that the learner plays."""
 
     def __init__(self, game: GameName, scenario: ScenarioName, opponent: OpponentName, **options: Any) -> None:
+        if "num_envs" in options:
+            raise InputError("num_envs: this environment plays one match. For several, use `vector_env`.")
         game = find_game(game)
         rows = game.players if opponent is None else 1
         self.vector = VectorMatches(game, scenario, opponent=opponent, num_envs=rows, **options)
         self._has_ended = False
 
     def reset(self, seed: int | None, options: dict[str, Any] | None) -> tuple[Observation, list[Info]]:
+        refuse_options(options, "match_seeds")
         given = (options or {}).get("match_seed")
         observation, info = self.vector.reset(seed=seed, options={"match_seeds": None if given is None else [given]})
         self._has_ended = False

@@ -51,8 +51,10 @@ class ParallelMatch(ParallelEnv):  # type: ignore[misc]
         for agent, action in actions.items():
             if agent not in self._places:
                 raise InputError(unknown("agent", str(agent), self._places))
+            if np.size(action) != 1 or np.asarray(action).dtype.kind not in "iu":
+                raise InputError(f"{agent}: an action is one whole number, not {action!r}.")
             row, unit = self._places[agent]
-            chosen[row][unit] = action
+            chosen[row][unit] = np.asarray(action).item()
         observation, rewards, terminated, truncated, infos = self._match.step(chosen)
         if terminated or truncated:
             self.agents = []

@@ -71,6 +71,8 @@ def _layer(name: str, module: Any) -> Layer:
             f"{name} is a {kind_name}, which `policy` cannot run. It runs an nn.Sequential of {', '.join(mlp.KINDS)}. "
             "Any other module can play in a plain-Python agent: see `Encoder`."
         )
+    if not isinstance(getattr(module, "weight", None), nn.Parameter | None):
+        raise InputError(f"{name} works its weights out anew for each call, as `weight_norm` does. Remove that first.")
     kind = mlp.KINDS.index(kind_name)
     setting = float(getattr(module, _SETTINGS[kind])) if kind in _SETTINGS else 0.0
     if kind not in (mlp.LINEAR, mlp.LAYER_NORM):

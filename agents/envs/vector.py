@@ -88,6 +88,7 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
         """`options` may have `match_seeds`, one for each match, to begin with matches of a log."""
+        refuse_options(options, "match_seed", "reset_mask")
         count, given = len(self.episodes.batch.matches), (options or {}).get("match_seeds")
         seeds = None if given is None else np.asarray(given)
         if seeds is not None and not (seeds.shape == (count,) and seeds.dtype.kind == "i" and seeds.min() >= 0):
@@ -175,6 +176,15 @@ class VectorMatches(VectorEnv[Any, Any, Any]):
     def require_reset(self) -> None:
         if not self._has_begun:
             raise ResetNeeded("call `reset` first.")
+
+
+def refuse_options(options: dict[str, Any] | None, *keys: str) -> None:
+    """Other unknown options must pass, since the libraries' own checks give some."""
+    if wrong := [key for key in keys if key in (options or {})]:
+        raise InputError(
+            f"options: {wrong[0]} is not taken here. `vector_env` takes match_seeds, and resets all its matches "
+            "together. `single_env` and `parallel_env` take match_seed."
+        )
 
 
 def _observation(observations: Floats, masks: Mask) -> Observation:

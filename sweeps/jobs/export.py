@@ -104,6 +104,8 @@ def export(
     """
     if pairs is not None and pairs < 1:
         raise InputError(f"pairs: must be at least 1, not {pairs}.")
+    if output and Path(output).is_dir():
+        raise InputError(f"output: {output} is a folder. Name a file, such as decisions.parquet.")
     found = find_run(run, find_home(home))
     log, agents = MatchLog(found.folder / MATCHES), [agents] if isinstance(agents, str) else agents
     choice = _Choice(

@@ -74,3 +74,8 @@ def test_a_torch_module_in_a_plain_agent_plays_as_it_does_in_policy(home):
     )
     assert compiled.stats["hp0"] > 0
     assert (compiled.margin, compiled.ticks, compiled.stats) == (plain.margin, plain.ticks, plain.stats)
+
+
+def test_compiling_does_not_count_as_a_slow_decision(home):
+    result = sweeps.tournament(agents=[f"{BOTS}:slow_to_compile", "random"], scenarios=["1v1"], pairs=1, timeout=0.2)
+    assert (result.matches, result.forfeits) == (2, {})

@@ -152,7 +152,7 @@ def test_files_beside_an_agent_are_pinned_kept_apart_and_sent_to_workers(home, t
     with pytest.raises(sweeps.InputError, match="differs from the run's copy"):
         sweeps.tournament(spec, name="pinned")
     assert sweeps.resume("pinned").leaderboard == result.leaderboard
-    assert "a/bot.py:bot won" in sweeps.replay("pinned").outcome
+    assert "a/bot.py:bot (blue, side 0) won" in sweeps.replay("pinned").outcome
 
 
 def test_workers_that_share_no_folder_with_the_driver_get_the_files(home, tmp_path, cluster_address):

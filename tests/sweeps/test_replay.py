@@ -8,7 +8,7 @@ from support import match_log
 from tiltyard import sweeps
 from tiltyard.agents.agent import GAMES, load_game, player
 from tiltyard.sim.errors import ReplayError
-from tiltyard.sweeps.jobs.replay import _matchup
+from tiltyard.sweeps.jobs.replay import matchup_of
 from tiltyard.sweeps.play.compiled import CompiledEngine
 from tiltyard.sweeps.play.fixture import Matchup, named_scenario
 from tiltyard.sweeps.report.replays.pictures import DISC, LINE, animate
@@ -76,7 +76,7 @@ def test_any_stored_match_plays_again_and_a_different_end_is_an_error(run):
         assert f"side {int(row['score'] < 0.5)}) won at tick {row['ticks']:,}" in result.outcome
     match = find_match(MatchLog(run.folder / "matches"), 0)
     with pytest.raises(ReplayError, match="ended otherwise"):
-        replace(match, ticks=match.ticks + 1).play_again(*_matchup(match, read_run(run.folder)))
+        replace(match, ticks=match.ticks + 1).play_again(*matchup_of(match, read_run(run.folder)))
     for wrong, message in (({"agent0": "focus"}, "Did you mean 'focus-fire'"), ({"pair": 3}, "count from 0")):
         with pytest.raises(sweeps.InputError, match=message):
             sweeps.replay(run.run, **wrong)

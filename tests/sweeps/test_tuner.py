@@ -109,7 +109,7 @@ def test_it_finds_the_peak_and_tells_what_matters_on_any_workers_and_when_extend
     assert x.low > 0.1 and x.alike[0] < 0.7 < x.alike[1] < x.alike[0] + 0.5
     assert idle.low < 0 < idle.high and idle.alike == [0, 1]
     assert style.low < expit(2) - expit(1) < style.high
-    assert ["x", "0.2"] in [row[:2] for row in whole.summary[0].rows]
+    assert ["x", "0.2"] in [row[:2] for row in whole.summary[1].rows]
     rows = match_log(whole.folder)
     assert 580 < whole.matches == sum(row["purpose"] == "search" for row in rows) <= 600
     journal = JournalStorage(JournalFileBackend(str(whole.folder / "journal.log")))

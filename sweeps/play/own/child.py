@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import event
 
 from ....sim.dice import match_seeds
 from ....sim.kernel import cache_root, compile_lock
@@ -28,6 +29,7 @@ from ...store.files import PINNED_FOLDER
 from .keeper import adopt_orphans, outlast
 
 SHARED_BYTES = 2**27  # only the pages that are used take memory
+COMPILING = SHARED_BYTES - 1  # the place of a byte that is 1 while Numba compiles
 _LONGEST_REASON = 10_000
 _OUR_FOLDERS = tuple(str(Path(__file__).parents[3] / name) for name in ("sim", "agents", "sweeps"))
 
@@ -39,6 +41,19 @@ scratch = Path()  # a folder that it may make, which is removed when it ends
 class Failure(NamedTuple):
     reason: str  # for people
     kind: str = ""  # an exception's type and the line that raised it; empty if it may come of what ran before
+
+
+class _CompileFlag(event.Listener):  # type: ignore[misc]
+    """Lets the supervisor stop an agent's clock. Numba's lock is taken again within itself."""
+
+    _depth = 0
+
+    def on_start(self, _: Any) -> None:
+        self._depth, shared[COMPILING] = self._depth + 1, 1
+
+    def on_end(self, _: Any) -> None:
+        self._depth -= 1
+        shared[COMPILING] = int(self._depth > 0)
 
 
 def serve(socket_descriptor: int, memory_descriptor: int, output_descriptor: int) -> None:
@@ -103,6 +118,7 @@ def _take_on(fixed: dict[str, str], folder: str, path: list[str], variables: dic
 
 def _run_tasks(socket_descriptor: int) -> None:
     os.set_inheritable(socket_descriptor, False)
+    event.register("numba:compiler_lock", _CompileFlag())
     connection, pid = Connection(socket_descriptor), os.getpid()
     while True:
         try:

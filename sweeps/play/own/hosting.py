@@ -78,12 +78,17 @@ class Host:
 
     def run(self, work: Work, while_waiting: Callable[[], None]) -> Any:
         """Raises ProcessError if an agent fails."""
+        self._memory[child.COMPILING] = 0  # a process may have been ended while it compiled
         if self._whole:
             return self._whole.call(partial(_work_in_child, self._matchup, work), while_waiting)
         first, second = (_forwarder(self._rules, side) for side in range(2))
         for forwarder, player, process in zip((first, second), self._matchup.players, self.processes, strict=True):
             forwarder.connect(player, process, while_waiting)  # type: ignore[arg-type]
         return _work(self._matchup, work, self._memory, first.bound, second.bound)
+
+    @property
+    def is_compiling(self) -> bool:
+        return bool(self._memory[child.COMPILING])
 
     def end(self) -> None:
         for process in self.processes:

@@ -25,6 +25,7 @@ from .process import Context, ProcessError, Stopwatch
 
 ILLEGAL = "It gave an illegal order."
 SCREENING_MATCHES = 4
+_MOST_COMPILE_SECONDS = 600
 _MOST_DECISIONS = 10_000_000
 _ENDLESS = f"The match is not over after {_MOST_DECISIONS:,} decisions."
 
@@ -53,6 +54,7 @@ class _DecisionClock:
         self._stopwatch, self._seen, self._seconds = Stopwatch(), [0, NOBODY, 0], 0.0
         self.overruns: defaultdict[int, float] = defaultdict(float)  # by match
         self._first_decision = 0  # the count when the present match was first seen
+        self._compile_seconds = 0.0
 
     def check(self) -> None:
         lap, watch = self._stopwatch.lap(), self._host.shared.watch.tolist()
@@ -62,6 +64,9 @@ class _DecisionClock:
             raise TimeoutError(_ENDLESS)
         if watch != self._seen or not (self._host.has_own_rules or watch[SIDE] in self._host.own):
             self._seen, self._seconds = watch, 0.0
+            return
+        if self._host.is_compiling and self._compile_seconds < _MOST_COMPILE_SECONDS:
+            self._compile_seconds += lap
             return
         self._seconds += lap
         if self._seconds > self._timeout:

@@ -4,6 +4,7 @@ import copy
 import json
 from pathlib import Path
 
+import numba
 import numpy as np
 
 from tiltyard.agents.own import ModelFile, Parameters, compiled_agent, members, python_agent
@@ -50,3 +51,10 @@ def sore(turn):
     assert np.array_equal(twin.hp, turn.state.hp)
     twin.hp[:], twin.alive[:], twin.tick = 0, 0, -1
     assert turn.state.hp.any() and turn.state.alive.all() and turn.state.tick >= 0
+
+
+@python_agent("skirmish")
+def slow_to_compile(turn):
+    """Numba takes a while over it in every match."""
+    if not turn.memory:
+        turn.memory["total"] = numba.njit(lambda hp: np.sort(hp.ravel()).sum())(np.array(turn.state.hp))

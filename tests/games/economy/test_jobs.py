@@ -81,7 +81,7 @@ def test_balance_finds_the_smallest_change(tiltyard, home):
 def test_balance_says_when_the_freed_values_cannot_close_the_gap(tiltyard, home):
     Path("priced.yaml").write_text(PRICED)
     Path("spec.yaml").write_text(REBALANCE.replace("high: 60", "high: 30"))
-    assert "gap is 33.3%, after a summed change of 4%. That misses" in tiltyard("balance", "spec.yaml").out
+    assert "leaves a gap of 33.3%, measured on new searches. That misses" in tiltyard("balance", "spec.yaml").out
 
 
 def test_balance_takes_a_users_agent_and_plan_refuses_it(tiltyard, home):

@@ -25,7 +25,7 @@ def test_a_small_study_reports_all_its_parts(home):
     scores = {(row["agent"], row["opponent"]): row["score"]["value"] for row in figures["contests"]}
     assert scores["champion", "hierarchical"] > 0.65
     assert [row["held"]["value"] > 0.5 for row in figures["positions"]] == [True, False, True, False]
-    assert (result.folder / "report.html").read_text().count("data:image/svg") == 4
+    assert (result.folder / "report.html").read_text().count("<img") == 4
 
 
 def test_a_depth_too_great_for_plain_minimax_is_refused(tmp_path):
