@@ -5,9 +5,9 @@ GECKODRIVER := build/geckodriver
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 # These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
-FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live processes stored_runs tracking)
+FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live own_agents processes stored_runs tracking)
 
-.PHONY: demo test fault-test env-test page-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test
+.PHONY: demo test fault-test env-test page-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test release-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -58,6 +58,9 @@ k8s-test: $(INSTALLED) $(K8S_TOOLS)/installed
 
 gpu-test: $(GPU_ENV)/installed
 	TILTYARD_GPU_TESTS=1 $(GPU_ENV)/bin/python -m pytest -n 2 --dist loadfile tests/gpu
+
+# With these, CI would take over an hour and a half on two slow cores.
+release-test: bounds-test gpu-test k8s-test driver-cost
 
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py

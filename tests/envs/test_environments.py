@@ -200,3 +200,10 @@ def test_a_masked_action_is_replaced_with_a_warning_or_refused():
 def test_bad_input_is_refused_with_its_cause(game, options, message):
     with pytest.raises(InputError, match=message):
         vector_env(game, **options)
+
+
+def test_a_reset_option_of_another_interface_is_refused():
+    with pytest.raises(InputError, match="reset_mask is not taken here"):
+        vector_env("skirmish", num_envs=2).reset(options={"reset_mask": np.array([True, False])})
+    with pytest.raises(InputError, match="match_seeds is not taken here"):
+        parallel_env("skirmish").reset(options={"match_seeds": [1]})

@@ -111,3 +111,16 @@ def test_a_baseline_starts_as_its_script_and_searching_makes_it_stronger(agent):
 def test_the_example_searcher_is_short_and_beats_its_script():
     assert len((ROOT / "examples/searcher.py").read_text().splitlines()) < 40
     assert mean_margin(f"{ROOT}/examples/searcher.py:searcher", "focus-fire", 10) > 0.2
+
+
+def test_a_rollout_refuses_to_overwrite_a_given_order_and_a_score_an_unknown_side():
+    look = LOOKS["skirmish"]
+    sim = look.new("7v7", 1)
+    look.give(sim, 0, next(members(look.deciding(sim, 0))), 10)
+    with pytest.raises(ValueError, match="Call `advance` first"):
+        look.roll_out(sim, 0, 0, 0, 5)
+    look.advance(sim)
+    look.roll_out(sim, 0, 0, 0, 5)
+    assert look.ticks(sim) > 5
+    with pytest.raises(ValueError, match="a side is 0 or 1"):
+        look.score(sim, 2)

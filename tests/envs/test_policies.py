@@ -99,6 +99,7 @@ def test_what_cannot_be_played_is_refused_by_name(tmp_path):
         (Skip(177, 17), "net is a Skip"),
         (nn.Linear(100, 17), "takes 100 values, and gets 177"),
         (nn.Linear(177, 5), "gives 5 values, but there are 17 actions"),
+        (nn.utils.spectral_norm(nn.Linear(177, 17)), "works its weights out anew"),
         (broken, "lacks finite numbers"),
     ):
         with pytest.raises(InputError, match=message):
