@@ -62,7 +62,7 @@ def test_analysing_a_run(home):
     margin = next(row.margin for row in names["result"].leaderboard if row.agent == "focus-fire")
     assert names["by_seed"].mean() == pytest.approx(margin, abs=1e-5)
     assert names["shown"].page.exists()
-    assert "focus-fire won" not in names["shown"].outcome
+    assert not names["shown"].outcome.startswith("focus-fire")
 
 
 def test_the_example_agent_is_short_and_beats_attack_nearest(home, tiltyard):

@@ -44,7 +44,7 @@ def test_agents_get_their_pinned_models_and_hear_how_each_match_ended(home):
     assert {row["score"] for row in stored if (row["agent0"], row["agent1"]) == ("compiled", "plain")} == {1}
     shutil.rmtree("artifacts")
     Path("idle.txt").unlink()
-    assert "compiled won" in sweeps.replay(run.run, agent0="compiled", agent1="plain").outcome
+    assert "compiled (blue, side 0) won" in sweeps.replay(run.run, agent0="compiled", agent1="plain").outcome
     with pytest.raises(InputError, match=r"model 'models:/mine/2': MLflow cannot supply"):
         sweeps.check(f"{BOTS}:plain(model=models:/mine/2)")
 

@@ -198,8 +198,10 @@ def play(match):
     if len(calls) == LIMIT: FAULT
     return match.seed % 3 / 2
 """
+    # On one worker, since each of two might play fewer than seven matches.
     sound, flaky = (
-        league(function(source.replace("LIMIT", limit).replace("FAULT", fault)), pairs=5, timeout=1) for limit in "07"
+        league(function(source.replace("LIMIT", limit).replace("FAULT", fault)), pairs=5, timeout=1, workers=1)
+        for limit in "07"
     )
     assert match_log(flaky.folder) == match_log(sound.folder)
     assert [*flaky.folder.glob("outputs/restart-*")] and not [*sound.folder.glob("outputs/*")]

@@ -15,6 +15,7 @@ from tiltyard import sweeps
 from tiltyard.agents import skirmish
 from tiltyard.sweeps.jobs import job as job_module
 from tiltyard.sweeps.store import parts as parts_module
+from tiltyard.sweeps.store.run import read_run
 
 COLUMNS = [*parts_module.COLUMNS]  # format 1 has no statistics
 JOBS = ["tournament", "duel", "compare", "sweep", "rate", "plan", "balance", "learn", "train"]
@@ -53,6 +54,12 @@ def test_each_job_of_format_1_opens_and_plays_nothing_again(old_home):
         stored, parts, logged = stored_result(folder), set(folder.glob("matches/*")), mlflow_runs(old_home, name)
         result = sweeps.resume(name)
         assert "stored results" not in str(result.summary), name
+        if read_run(folder).record.job == "rate":  # its intervals now allow for draws
+            for key in ("leaderboard", "by_scenario", "pairings"):
+                for new, old in zip(getattr(result, key), stored[key], strict=True):
+                    assert old.pop("score_low") - 2e-6 <= new.score_low < new.score_high <= old.pop("score_high") + 2e-6
+                    if "elo" in old:
+                        assert old.pop("elo_low") - 2e-6 <= new.elo_low < new.elo_high <= old.pop("elo_high") + 2e-6
         assert_holds(result.model_dump(mode="json"), stored)
         assert set(folder.glob("matches/*")) == parts
         assert mlflow_runs(old_home, name).keys() == logged.keys()
@@ -211,7 +218,7 @@ def test_an_extension_that_fails_keeps_the_earlier_result(home, monkeypatch):
     folder = sweeps.tournament(SMALL, name="run").folder
     stored = stored_result(folder)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(job_module, "render_page", lambda *_: 1 / 0)
+        patch.setattr(job_module, "paper_files", lambda *_: 1 / 0)
         sweeps.tournament(SMALL, name="run", pairs=31)
     assert sweeps.status("run").status == "unfinished"
     assert json.loads((folder / "earlier-result.json").read_text()) == stored

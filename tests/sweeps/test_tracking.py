@@ -27,6 +27,7 @@ def execute(home, *statements):
         return [connection.execute(statement).fetchall() for statement in statements][-1]
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")  # the background may try first
 def test_an_interrupted_creation_leaves_a_home_that_works(home, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
