@@ -61,6 +61,7 @@ gpu-test: $(GPU_ENV)/installed
 
 # With these, CI would take over an hour and a half on two slow cores.
 release-test: bounds-test gpu-test k8s-test driver-cost
+	.ci/install-test newest
 
 signatures: $(INSTALLED)
 	$(BIN)/python tests/signatures.py

@@ -31,13 +31,15 @@ def as_written(agent: Any) -> str:
     module, name = sys.modules.get(agent.function.__module__), name_of(agent)
     if module and module.__name__ != "__main__" and not module.__package__ and getattr(module, name, None) is agent:
         return f"{module.__file__}:{name}"
-    from ...sim.kernel import cache_root
-    from ..store.files import write_whole
+    from ...sim.kernel import cache_root, compile_lock
 
     content, name = _pickled(agent), name if name != "lambda" else "agent"
     folder = cache_root() / "declared" / hashlib.sha256(content).hexdigest()[:16]
-    write_whole(folder / "agent.pickle", content)
-    write_whole(folder / "declared.py", _LOADER.format(name=name))
+    with compile_lock("declared"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, own in (("agent.pickle", content), ("declared.py", _LOADER.format(name=name).encode())):
+            if not (folder / file).exists() or (folder / file).read_bytes() != own:  # another job may be reading it
+                (folder / file).write_bytes(own)
     return f"{folder / 'declared.py'}:{name}"
 
 
