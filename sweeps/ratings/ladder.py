@@ -99,7 +99,7 @@ class Climb:
 
     def series(self) -> dict[Series, int]:
         """Those between active agents, each with its number of pairs."""
-        counted = self._pairs * np.outer(self._mask(self._active), self._mask(self._active))
+        counted = self._pairs * self._active_pairings
         return {
             fixture.series: int(counted[a, b])
             for a, b in np.argwhere(np.triu(counted))
@@ -109,6 +109,11 @@ class Climb:
     @property
     def _active(self) -> list[str]:
         return [label for label in self._entrants if label not in self._state.withdrawn]
+
+    @property
+    def _active_pairings(self) -> Mask:
+        is_active = self._mask(self._active)
+        return np.outer(is_active, is_active)
 
     def _play(self) -> Placed:
         ladder, state, active = self._ladder, self._state, self._active
@@ -146,13 +151,12 @@ class Climb:
     def _play_round(self, pairs: Ints) -> list[Tally]:
         self._play_pairs(self._pairs, pairs, f"Round {next(self._rounds)}")
         self._pairs, tallies = pairs, self._rows.tallies(pairs)
-        is_shown = np.outer(self._mask(self._active), self._mask(self._active))
+        is_shown = self._active_pairings
         self._watcher(lambda: provisional_board(self._labels, np.array([one.outcomes * is_shown for one in tallies])))
         return tallies
 
     def _play_pairs(self, start: Ints, stop: Ints, title: str) -> None:
-        is_active = self._mask(self._active)
-        pairings = np.argwhere(np.triu(stop > start) & np.outer(is_active, is_active)).tolist()
+        pairings = np.argwhere(np.triu(stop > start) & self._active_pairings).tolist()
         work = ([(fixture, range(start[a, b], stop[a, b])) for fixture in self._fixtures(a, b)] for a, b in pairings)
         for on_one_scenario in zip(*work, strict=True):
             for fixture, pairs in on_one_scenario:
@@ -179,7 +183,7 @@ class Climb:
         total = reduce(add, tallies)
         ratings, tier = ladder_ratings(total, is_active)
         if not is_active.all():
-            tallies = self._rows.tallies(self._pairs * np.outer(is_active, is_active))
+            tallies = self._rows.tallies(self._pairs * self._active_pairings)
         scenarios = (scenario.label for scenario in self._ladder.scenarios)
         board = rank(
             self._labels, zip(scenarios, tallies, strict=True), Known(margins=self._rows.has_margins), ratings=ratings

@@ -76,7 +76,8 @@ def record_of(row: Performance | Pairing) -> str:
 def leaderboard_table(board: Leaderboard, caption: str = "", margin: str = "", with_record: bool = True) -> Table:
     """`margin` is the game's description of it."""
     rows, ranks = board.leaderboard, rank_in_group(board)
-    lowest, span = (low := min(row.elo_low for row in rows)), max(row.elo_high for row in rows) - low
+    lowest = min(row.elo_low for row in rows)
+    span = max(row.elo_high for row in rows) - lowest
     several_groups = rows[-1].group > 1
     columns: dict[str, Sequence[Cell | str]] = {
         "#": [
