@@ -1,4 +1,4 @@
-# One image for Ray's heads and workers and for the MLflow server. See docs/kubernetes.md.
+# One image for Ray's heads and workers and for the MLflow server. See docs/guides/kubernetes.md.
 FROM python:3.14-slim-bookworm
 
 # An index that has torch's CPU build saves several GB of CUDA libraries.

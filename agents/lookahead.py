@@ -1,4 +1,4 @@
-"""Look-ahead: playing copies of a state forward by the game's own rules. See docs/look-ahead.md.
+"""Look-ahead: playing copies of a state forward by the game's own rules. See docs/guides/look-ahead.md.
 
 Users call these kernels directly, so unlike others they check their arguments, and raise.
 """
@@ -39,7 +39,7 @@ def lookahead(game: GameName, scripts: Sequence[str | Agent] = ()) -> Any:
             numbered from 0 in this order. By default there is one, the game's first.
 
     Returns:
-        A module with the record type `SIMULATION`, and the functions that docs/look-ahead.md lists.
+        A module with the record type `SIMULATION`, and the functions that docs/guides/look-ahead.md lists.
 
     Raises:
         InputError: The game, a script or a parameter is unknown.

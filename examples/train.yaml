@@ -1,5 +1,5 @@
 # tiltyard train examples/train.yaml
-# A net for one map. docs/training.md lists every key.
+# A net for one map. docs/guides/training.md lists every key.
 kind: relational
 scenarios: [bridge.yaml]
 agents: [attack-move, focus-fire, tree, random]  # whose matches supply the positions

@@ -1,4 +1,4 @@
-"""Train one policy for all units with sb3-contrib, and save it for tournaments. See docs/tutorial-policy.md."""
+"""Train one policy for all units with sb3-contrib, and save it for tournaments. See docs/tutorials/policy.md."""
 
 import argparse
 

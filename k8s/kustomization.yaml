@@ -1,4 +1,4 @@
-# Tiltyard on Kubernetes. Apply storage.yaml first: see docs/kubernetes.md.
+# Tiltyard on Kubernetes. Apply storage.yaml first: see docs/guides/kubernetes.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: tiltyard

@@ -1,4 +1,4 @@
-"""How good are the values that each method finds with a budget of matches? docs/performance.md has the figures.
+"""How good are the values that each method finds with a budget of matches? See docs/reference/performance.md.
 
 The samplers are the sweep's own, and play in this process. A choice is judged by its formula, or on unseen seeds.
 """

@@ -1,6 +1,6 @@
 """Does this machine's GPU play the CPU's matches, and at least 100 times as fast as one of its cores?
 
-It runs from a clone with only the kernels' dependencies (see docs/gpu.md), and exits with 1 if either answer is no.
+It runs from a clone with only the kernels' dependencies (see docs/guides/gpu.md), and fails if either answer is no.
 """
 
 # ruff: noqa: E402

@@ -80,7 +80,7 @@ def _margin(state: Record, world: Record, result: Record) -> float:
 class Encoding:
     """All but `sizes` are kernels, and all but `survey` and `advantage` get only the state that the side is shown.
 
-    docs/compiled-games.md explains how to write one.
+    docs/guides/compiled-games.md explains how to write one.
     """
 
     # sizes(world). A game whose observations list the nearest units also takes `friends` and `enemies`.

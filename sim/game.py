@@ -31,7 +31,7 @@ class SharedScratch:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Game:
-    """A game whose rules are compiled. docs/compiled-games.md explains how to write one."""
+    """A game whose rules are compiled. docs/guides/compiled-games.md explains how to write one."""
 
     name: str
     rules: Rules

@@ -1,4 +1,4 @@
-"""What users write their own compiled games with. See docs/compiled-games.md."""
+"""What users write their own compiled games with. See docs/guides/compiled-games.md."""
 
 from pydantic import Field
 

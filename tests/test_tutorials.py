@@ -16,8 +16,8 @@ def blocks(page, language):
 
 
 def test_from_an_empty_file_to_a_tuned_agent(home, tiltyard):
-    Path("bot.py").write_text(blocks("tutorial-agent.md", "python")[0])
-    outcomes = [tiltyard(*shlex.split(line)[1:]) for line in "".join(blocks("tutorial-agent.md", "sh")).splitlines()]
+    Path("bot.py").write_text(blocks("tutorials/agent.md", "python")[0])
+    outcomes = [tiltyard(*shlex.split(line)[1:]) for line in "".join(blocks("tutorials/agent.md", "sh")).splitlines()]
     assert [outcome.status for outcome in outcomes] == [0] * 5
     assert "is weaker than attack-nearest" in outcomes[1].out
     assert Path("first.html").exists()
@@ -25,11 +25,11 @@ def test_from_an_empty_file_to_a_tuned_agent(home, tiltyard):
 
 
 def test_from_a_game_of_ones_own_to_a_balanced_one(home, tiltyard):
-    Path("lanes.py").write_text(source := blocks("tutorial-game.md", "python")[0])
+    Path("lanes.py").write_text(source := blocks("tutorials/game.md", "python")[0])
     assert source == (ROOT / "examples/games/lanes.py").read_text()
     assert len(source.splitlines()) <= 40
-    Path("fair.yaml").write_text(blocks("tutorial-game.md", "yaml")[0])
-    lines = "".join(blocks("tutorial-game.md", "sh")).splitlines()
+    Path("fair.yaml").write_text(blocks("tutorials/game.md", "yaml")[0])
+    lines = "".join(blocks("tutorials/game.md", "sh")).splitlines()
     before, _, compared, swept, after = (tiltyard(*shlex.split(line)[1:], "--json").json for line in lines)
     assert before["sides"][0]["favours"] == 0
     assert len(compared["balance"]) == 35
@@ -58,7 +58,7 @@ def test_the_example_sweep_of_an_exploration_constant(home):
 
 def test_analysing_a_run(home):
     names = {}
-    exec("\n".join(blocks("tutorial-analysis.md", "python")), names)
+    exec("\n".join(blocks("tutorials/analysis.md", "python")), names)
     margin = next(row.margin for row in names["result"].leaderboard if row.agent == "focus-fire")
     assert names["by_seed"].mean() == pytest.approx(margin, abs=1e-5)
     assert names["shown"].page.exists()
@@ -75,6 +75,6 @@ def test_the_example_results_hold_a_cycle(home, tiltyard):
 
 
 def test_every_link_in_the_docs_leads_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)

@@ -1,4 +1,4 @@
-"""Reinforcement-learning environments, and the way from a trained net back to a tournament. See docs/environments.md.
+"""Reinforcement-learning environments, and trained nets as agents. See docs/guides/environments.md.
 
 A name is imported on first use, since the libraries behind it are an extra.
 """

@@ -202,7 +202,7 @@ def vector_env(
         opponent: A compiled agent, such as `focus-fire` or `bot.py:hunter`. With None, each two environments are the
             two sides of one match.
         num_envs: The number of environments.
-        **options: `side`, `reward`, `friends`, `enemies`, `strict` and `render_mode`: see docs/environments.md.
+        **options: `side`, `reward`, `friends`, `enemies`, `strict` and `render_mode`: see docs/guides/environments.md.
 
     Returns:
         The environment.

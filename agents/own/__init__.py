@@ -1,4 +1,4 @@
-"""What users write their own agents with. See docs/own-agents.md."""
+"""What users write their own agents with. See docs/guides/own-agents.md."""
 
 from pydantic import Field
 

@@ -62,7 +62,7 @@ class Manifests(list):
 
 
 def manual_blocks(language, containing):
-    blocks = re.findall(f"```{language}\n(.*?)```", (ROOT / "docs/kubernetes.md").read_text(), re.DOTALL)
+    blocks = re.findall(f"```{language}\n(.*?)```", (ROOT / "docs/guides/kubernetes.md").read_text(), re.DOTALL)
     return [block for block in blocks if containing in block]
 
 

@@ -3,7 +3,7 @@
 import pytest
 from k8s.api_server import DEFINITIONS, RefusedError
 
-needs_kuberay = pytest.mark.skipif(not DEFINITIONS, reason="needs KubeRay's definitions; see docs/kubernetes.md")
+needs_kuberay = pytest.mark.skipif(not DEFINITIONS, reason="needs KubeRay's definitions; see docs/guides/kubernetes.md")
 CLUSTER, JOB = "RayCluster/tiltyard/spec", "RayJob/sweep/spec"
 WORKER = f"{CLUSTER}/workerGroupSpecs/0/template/spec"
 

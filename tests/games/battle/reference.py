@@ -1,4 +1,4 @@
-"""The rules as docs/battle.md gives them, slowly: every body against every other, and no index."""
+"""The rules as docs/games/battle.md gives them, slowly: every body against every other, and no index."""
 
 import math
 from dataclasses import dataclass

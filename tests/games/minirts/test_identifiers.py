@@ -143,7 +143,7 @@ def test_a_delay_runs_to_the_first_right_answer_or_the_next_change():
 def test_the_shipped_model_is_what_learning_gives_in_any_number_of_parts():
     parts = [Course(GAME.load_scenario("open"), 0, numbers)() for numbers in (range(7), range(7, 500))]
     learned = Experience.joined(parts)
-    assert (learned.matches, learned.scenario) == (SHIPPED.matches, SHIPPED.scenario), "see docs/grid-models.md"
+    assert (learned.matches, learned.scenario) == (SHIPPED.matches, SHIPPED.scenario), "see docs/games/grid-models.md"
     assert np.array_equal(learned.moves, SHIPPED.moves)
     assert all(map(np.array_equal, vars(learned.sightings).values(), vars(SHIPPED.sightings).values(), strict=True))
 

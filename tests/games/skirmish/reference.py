@@ -1,4 +1,4 @@
-"""The rules of skirmish as docs/skirmish.md gives them, with sets and searches in place of bits and runners."""
+"""The rules of skirmish as docs/games/skirmish.md gives them, with sets and searches in place of bits and runners."""
 
 import math
 from dataclasses import dataclass
