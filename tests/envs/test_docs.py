@@ -23,7 +23,7 @@ def test_the_example_in_the_docstring_runs(function, tmp_path, monkeypatch):
 
 def test_the_first_example_of_each_page_runs(capsys):
     names = {}
-    for page in ("guides/environments.md", "look-ahead.md"):
+    for page in ("guides/environments.md", "guides/look-ahead.md"):
         exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1], names)
     assert names["rewards"].shape == (256,)
     assert len({line.split()[1] for line in capsys.readouterr().out.splitlines()}) > 2
