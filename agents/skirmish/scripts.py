@@ -18,6 +18,7 @@ from .targets import NOBODY, engine_choice, nearest, within
 def attack_nearest(
     state: Record, world: Record, orders: Record, side: int, key: int, params: Params, data: Bytes, memory: Bytes
 ) -> None:
+    side &= 1  # spares Numba's checks for negative indices
     for unit in members(state.ready[side]):
         attack(orders, unit, nearest(state, side, unit, state.alive[1 - side], roll(key, state.tick, unit, 0)))
 

@@ -2,7 +2,7 @@
 
 from ..bits import has, members
 from ..dice import below, roll
-from ..kernel import Record, inline, int32, int64, kernel, uint32
+from ..kernel import Record, inline, int64, kernel
 from . import tiles
 from .routes import open_steps, straightest
 from .state import ATTACK, BLOW, CONTEST, HOLD, MAX_UNITS, MOVE, NEVER, STEP, WAIT, damage_range, distance, unit_type
@@ -139,14 +139,19 @@ def _wake(state: Record) -> None:
 def _jump(state: Record, world: Record) -> None:
     if not (state.alive[0] and state.alive[1]):
         return
-    # Fixed lengths and 32-bit values let these loops use vector instructions.
-    soonest = int32(world.time_limit)
-    for side in range(2):
-        for unit in range(MAX_UNITS):
-            soonest = int32(min(soonest, state.ready_at[side, unit]))
-    state.tick = soonest
-    for side in range(2):
-        ready = uint32(0)
-        for unit in range(MAX_UNITS):
-            ready = uint32(ready | uint32(state.ready_at[side, unit] == soonest) << unit)
-        state.ready[side] = ready
+    soonest0, first0 = _next_ready(state, 0, world.time_limit)
+    soonest1, first1 = _next_ready(state, 1, soonest0)
+    state.tick = soonest1
+    state.ready[0], state.ready[1] = first0 if soonest0 == soonest1 else 0, first1
+
+
+@inline
+def _next_ready(state: Record, side: int, latest: int) -> tuple[int, int]:
+    """The first cycle, up to `latest`, in which any of the side's units is ready, and the set of those that are."""
+    soonest, first = latest, 0
+    # A loop over all 32 slots is too short to be vectorised: it would be unrolled, at several times the cost.
+    for unit in members(state.alive[side]):
+        cycle = int64(state.ready_at[side, unit])
+        first = (first if soonest <= cycle else 0) | (cycle <= soonest) << unit
+        soonest = min(soonest, cycle)
+    return soonest, first
