@@ -7,7 +7,7 @@ GPU_ENV := build/gpu-env
 # These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
 FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live own_agents processes stored_runs tracking)
 
-.PHONY: demo test fault-test env-test page-test docs lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test release-test
+.PHONY: demo test fault-test env-test page-test docs docs-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test release-test
 
 demo: $(INSTALLED)
 	$(BIN)/tiltyard tournament
@@ -29,6 +29,9 @@ docs: $(INSTALLED)
 	rm -rf build/site
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
 	@echo The manual starts at build/site/docs/index.html
+
+docs-test: $(INSTALLED)
+	$(BIN)/pytest tests/manual
 
 bounds-test: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'

@@ -12,7 +12,7 @@ from tiltyard.cluster.session import spare_actors
 from tiltyard.sweeps.cli import main
 from tiltyard.sweeps.tracking.client import open_client
 
-collect_ignore = ["envs", "nodes", "pages"]  # each has a make target of its own
+collect_ignore = ["envs", "manual", "nodes", "pages"]  # each has a make target of its own
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

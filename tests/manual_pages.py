@@ -1,0 +1,37 @@
+"""Reading the manual's pages as a reader does: the files to save, and the commands to type."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from support import ROOT
+
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
+
+_BLOCK = re.compile(r"(?P<before>.*?)^```(?P<language>\S*)\n(?P<text>.*?)^```$", re.DOTALL | re.MULTILINE)
+_SAVE = re.compile(r"Save\s+this\s+as\s+`([^`]+)`[.:]\s*\Z")
+_NOT_RUN = re.compile(r"<!-- not run: .* -->\s*\Z")
+# Anything from `tiltyard` on, after variables such as A=b or a launcher such as srun.
+_COMMAND = re.compile(r"^(?:\w+=\S+ |srun .*? )*((?:tiltyard|cd|python examples/)\b.*)", re.MULTILINE)
+
+
+class Block(NamedTuple):
+    language: str
+    text: str
+    save_as: str | None  # the paragraph above ends with "Save this as `NAME`."
+    can_run: bool  # False under a comment <!-- not run: the reason -->
+
+    def commands(self):
+        """The words of each command that is Tiltyard's, runs an example or changes the folder."""
+        lines = _COMMAND.findall(self.text.replace("\\\n", " ")) if self.language == "sh" else []
+        return [shlex.split(line.removesuffix("&"), comments=True) for line in lines]
+
+
+def blocks(page):
+    for found in _BLOCK.finditer((ROOT / page).read_text()):
+        saved = _SAVE.search(found["before"])
+        yield Block(found["language"], found["text"], saved and saved[1], not _NOT_RUN.search(found["before"]))
+
+
+def code(page, language):
+    return [block.text for block in blocks(page) if block.language == language]
