@@ -20,7 +20,6 @@ myst_heading_anchors = 4
 
 default_role = "code"  # as backquotes mean in the docstrings
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
 add_module_names = False
 maximum_signature_line_length = 100
 
