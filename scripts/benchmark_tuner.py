@@ -36,8 +36,8 @@ from tiltyard.sweeps.store.layout import from_first
 from tiltyard.sweeps.store.match_log import MatchLog
 
 ROOT = Path(__file__).resolve().parents[1]
-BUDGET = 4450  # the most that TPE's 100 trials of 32 matches and five finalists play
 COULOM = ["log", "rosenbrock", "correlated", "log5", "rosenbrock5"]
+# 4,450 matches are the most that TPE's 100 trials of 32 matches and five finalists play.
 METHODS = ["auto:1112", "auto:2225", "auto:4450", "tpe:4450", "spsa:4450"]
 SPSA_SETTING = "0.1,0.02"  # the best of twelve on Coulom's problems
 

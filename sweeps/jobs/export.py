@@ -23,7 +23,7 @@ from ..play.fixture import Matchup
 from ..play.own.process import end_processes
 from ..report.replays.stored import StoredMatch, matches_of
 from ..specs.settings import find_home
-from ..store.files import UNFINISHED
+from ..store.files import open_whole
 from ..store.layout import Series
 from ..store.match_log import MatchLog
 from ..store.run import MATCHES, Run, find_run
@@ -199,7 +199,7 @@ def _table(match: StoredMatch, side: int, decisions: Decisions) -> pa.Table:
     rows = len(decisions.unit)
     labels = {"agent": match.labels[side], "opponent": match.labels[1 - side]}
     where = {"purpose": match.purpose, "scenario": match.scenario, **labels, "pair": match.pair, "seed": match.seed}
-    score, margin = (1 - match.score, 0 - match.margin) if side else (match.score, match.margin)
+    score, margin = match.result_on(side)
     ending = {"score": score, "margin": margin, "ticks": match.ticks, "ended": ENDINGS[match.ended]}
     columns = {key: pa.repeat(value, rows) for key, value in (where | {"side": side}).items()}
     *arrays, orders = decisions
@@ -221,16 +221,12 @@ def _write(path: Path, tables: Iterator[pa.Table], metadata: dict[str, Any]) -> 
     if (first := next(tables, None)) is None:
         raise InputError("every one of these matches was forfeited, so there is nothing to export.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary, group, size = path.with_name(UNFINISHED + path.name), [first], 0
+    group, size = [first], 0
     schema = first.schema.with_metadata({"tiltyard": json.dumps(metadata)})
-    try:
-        with pq.ParquetWriter(temporary, schema, compression="zstd") as writer:
-            for table in tables:
-                if (size := size + table.nbytes) > _GROUP_BYTES:
-                    writer.write_table(pa.concat_tables(group))
-                    group, size = [], 0
-                group.append(table)
-            writer.write_table(pa.concat_tables(group))
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with open_whole(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for table in tables:
+            if (size := size + table.nbytes) > _GROUP_BYTES:
+                writer.write_table(pa.concat_tables(group))
+                group, size = [], 0
+            group.append(table)
+        writer.write_table(pa.concat_tables(group))

@@ -17,8 +17,9 @@ from ..play.engine import WithdrawnError
 from ..play.fixture import Entrant, Fixture, NamedScenario
 from ..play.schedule import Schedule
 from ..stats.cycles import significant_wins
+from ..stats.intervals import Estimate
 from ..stats.leaderboard import Known, Leaderboard, rank
-from ..stats.placement import TIER_GAP, Goal, Mask, head_to_head, ladder_ratings, ladder_tally, place
+from ..stats.placement import TIER_GAP, Goal, Mask, ladder_ratings, ladder_tally, place
 from ..stats.provisional import provisional_board
 from ..stats.ratings import elo_of
 from ..stats.tally import Ints, Matches, Tally
@@ -84,6 +85,7 @@ class Climb:
         self._rows = _Rows(schedule.log, self._numbers, [scenario.label for scenario in ladder.scenarios])
         self._rounds = count(1)
         self._pairs = self._pairs_before()
+        self._last_tallies: list[Tally] = []  # of the latest round
 
     def play(self) -> Placed:
         """Also brings the state up to date. An agent that is withdrawn plays no more, as if it were retired."""
@@ -121,14 +123,14 @@ class Climb:
         before = self._pairs = self._pairs_before()
         self._play_pairs(np.zeros_like(before), before, "Playing")  # for a new scenario, or a damaged part
         if last and ({*last.ratings}, last.scenarios, last.within) == ({*active}, len(ladder.scenarios), ladder.within):
-            return self._placed(last.newcomers)
+            return self._placed(last.newcomers, self._rows.tallies(before))
         newcomers = [label for label in active if not last or label not in last.ratings]
         versions = [(self._numbers[new], self._numbers[old]) for new, old in self._previous_versions(newcomers).items()]
         goal = Goal(
             self._mask(active), self._mask(newcomers), len(ladder.scenarios), ladder.within, ladder.seed, versions
         )
         place(goal, before, self._play_round)
-        placed = self._placed(newcomers)
+        placed = self._placed(newcomers, self._last_tallies)
         ratings = {row.agent: (row.elo, row.elo_low, row.elo_high) for row in placed.leaderboard}
         now = datetime.now().astimezone()
         state.steps.append(
@@ -150,7 +152,8 @@ class Climb:
 
     def _play_round(self, pairs: Ints) -> list[Tally]:
         self._play_pairs(self._pairs, pairs, f"Round {next(self._rounds)}")
-        self._pairs, tallies = pairs, self._rows.tallies(pairs)
+        self._pairs = pairs
+        tallies = self._last_tallies = self._rows.tallies(pairs)
         is_shown = self._active_pairings
         self._watcher(lambda: provisional_board(self._labels, np.array([one.outcomes * is_shown for one in tallies])))
         return tallies
@@ -178,9 +181,8 @@ class Climb:
             if later in newcomers and split_version(earlier)[0] == split_version(later)[0]
         }
 
-    def _placed(self, newcomers: list[str]) -> Placed:
-        is_active, tallies = self._mask(self._active), self._rows.tallies(self._pairs)
-        total = reduce(add, tallies)
+    def _placed(self, newcomers: list[str], tallies: Sequence[Tally]) -> Placed:
+        is_active, total = self._mask(self._active), reduce(add, tallies)
         ratings, tier = ladder_ratings(total, is_active)
         if not is_active.all():
             tallies = self._rows.tallies(self._pairs * self._active_pairings)
@@ -202,7 +204,7 @@ class Climb:
         return Placed(
             **dict(board),
             newcomers=newcomers,
-            versions=[self._compare(total, *two) for two in self._previous_versions(newcomers).items()],
+            versions=[_compare_versions(board, *two) for two in self._previous_versions(newcomers).items()],
             beaten_by={label: others for label, others in upsets.items() if others},
         )
 
@@ -218,23 +220,25 @@ class Climb:
         )
         return [f"{wide} of the intervals {'is' if wide == 1 else 'are'} wider than ±{within:g} Elo. {cause}"]
 
-    def _compare(self, total: Tally, agent: str, previous: str) -> VersionComparison:
-        pairing = self._numbers[agent], self._numbers[previous]
-        score, matches = head_to_head(total, *pairing), int(total.games[pairing])
-        elo = elo_of(score, matches)
-        assert score.low is not None and score.high is not None and elo.low is not None and elo.high is not None
-        return VersionComparison(
-            agent=agent,
-            previous=previous,
-            verdict="stronger" if score.low > 0.5 else "weaker" if score.high < 0.5 else "undecided",
-            matches=matches,
-            score=score.value,
-            score_low=score.low,
-            score_high=score.high,
-            elo=elo.value,
-            elo_low=elo.low,
-            elo_high=elo.high,
-        )
+
+def _compare_versions(board: Leaderboard, agent: str, previous: str) -> VersionComparison:
+    found = next(row for row in board.pairings if {row.agent0, row.agent1} == {agent, previous})
+    row = found if found.agent0 == agent else found.turned()
+    matches = row.wins + row.draws + row.losses
+    elo = elo_of(Estimate(row.score, row.score_low, row.score_high), matches)
+    assert elo.low is not None and elo.high is not None
+    return VersionComparison(
+        agent=agent,
+        previous=previous,
+        verdict="stronger" if row.score_low > 0.5 else "weaker" if row.score_high < 0.5 else "undecided",
+        matches=matches,
+        score=row.score,
+        score_low=row.score_low,
+        score_high=row.score_high,
+        elo=elo.value,
+        elo_low=elo.low,
+        elo_high=elo.high,
+    )
 
 
 class _Rows:

@@ -15,7 +15,7 @@ MOST_CYCLES = 10
 
 def significant_wins(tally: Tally, comparisons: float) -> NDArray[np.bool_]:
     """Whether the row's agent beats the column's, at 5% over so many comparisons together (Bonferroni)."""
-    deviation = np.sqrt(tally.pairing_variance + np.maximum(tally.repeated_pairs, 1) ** 2)
+    deviation = np.sqrt(tally.pairing_variance + tally.unseen_pairs)
     return np.asarray(tally.points - tally.games / 2 > -ndtri(0.025 / comparisons) * deviation)
 
 

@@ -152,7 +152,7 @@ def _performances(agents: Sequence[str], tally: Tally, known: Known) -> dict[int
     games_by_side = tally.outcomes.sum(axis=(0, 2)), tally.outcomes.sum(axis=(0, 1))
     points_by_side = [points.sum(axis=1) for points in tally.points_by_side]
     margins = tally.margins.sum(axis=1) - tally.margins.sum(axis=0)
-    unseen_pairs = ((tally.games > 0) * np.maximum(tally.repeated_pairs, 1) ** 2).sum(axis=1)
+    unseen_pairs = ((tally.games > 0) * tally.unseen_pairs).sum(axis=1)
     rows = {}
     for index in np.flatnonzero(games).tolist():
         row = {"agent": agents[index], "wins": wins[index], "draws": draws[index], "losses": losses[index]}
@@ -183,7 +183,7 @@ def _standings(performances: dict[int, dict[str, Any]], ratings: Ratings) -> lis
 def _pairings(agents: Sequence[str], tally: Tally, known: Known) -> Iterator[dict[str, Any]]:
     met = np.nonzero(np.triu(tally.games))
     outcomes = tally.outcomes + tally.outcomes[::-1].transpose(0, 2, 1)
-    squares = *outcomes, tally.points, tally.pairing_variance, np.maximum(tally.repeated_pairs, 1) ** 2
+    squares = *outcomes, tally.points, tally.pairing_variance, tally.unseen_pairs
     columns = (column.tolist() for column in (*met, *(square[met] for square in squares)))
     for a, b, losses, draws, wins, points, variance, unseen_pairs in zip(*columns, strict=True):
         counts = {"agent0": agents[a], "agent1": agents[b], "wins": wins, "draws": draws, "losses": losses}

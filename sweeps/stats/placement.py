@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from .intervals import Estimate, Z, score_interval
+from .intervals import Z
 from .ratings import ELO_PER_LOGIT, Ratings, fit_ratings
 from .tally import Floats, Ints, Matches, Tally, laplacian, tally_rows
 
@@ -89,12 +89,6 @@ def ladder_ratings(total: Tally, is_active: Mask) -> tuple[Ratings, Ints]:
     sizes = np.bincount(tier[order])
     reference = tier == sizes.argmax() if sizes.max() > 1 else is_active
     return ratings.relative_to(reference / reference.sum()), tier
-
-
-def head_to_head(total: Tally, agent: int, other: int) -> Estimate:
-    pairing = agent, other
-    unseen_pairs = max(total.repeated_pairs[pairing], 1) ** 2
-    return score_interval(total.points[pairing], total.games[pairing], total.pairing_variance[pairing], unseen_pairs)
 
 
 def _among(agents: Mask) -> Mask:

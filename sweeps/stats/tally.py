@@ -69,6 +69,11 @@ class Tally:
         on_side0, on_side1 = self.points_by_side
         return on_side0 + on_side1
 
+    @property
+    def unseen_pairs(self) -> Floats:
+        """What `score_interval` adds for each pairing: one pair, or so many that repeated pairs count as a single one."""
+        return np.maximum(self.repeated_pairs, 1) ** 2
+
 
 def laplacian(weights: Floats) -> Floats:
     """From the variances of independent pairings' points to the covariance of the agents' totals."""

@@ -4,12 +4,13 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ruamel.yaml import YAML
 
@@ -21,20 +22,28 @@ UNFINISHED, SET_ASIDE = ".unfinished-", ".set-aside-"
 PINNED_FOLDER = re.compile(r"files/[0-9a-f]{12}/")
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
-    """After a crash or a full disk, `path` holds either all of the new content or what it held before."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def open_whole(path: Path) -> Iterator[BinaryIO]:
+    """After a crash or a full disk, `path` holds either all that was written or what it held before."""
     temporary = path.with_name(UNFINISHED + path.name)
     try:
         with temporary.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    """Write a file through `open_whole`. An error names that file, and not the temporary one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with open_whole(path) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def set_aside(path: Path) -> Path:

@@ -38,9 +38,13 @@ class StoredMatch:
         result = "It was a draw" if self.score == 0.5 else f"{self.labels[side]} ({_COLOURS[side]}, side {side}) won"
         return f"{result} at tick {self.ticks:,}{f': {ending}' if ending else ''}."
 
+    def result_on(self, side: int) -> tuple[float, float]:
+        """That side's score and margin."""
+        return (1 - self.score, 0 - self.margin) if side else (self.score, self.margin)  # `0 -` avoids -0.0
+
     def result_for(self, agent: str) -> tuple[float, float]:
         """Its score and margin."""
-        return (self.score, self.margin) if agent == self.agent0 else (1 - self.score, -self.margin)
+        return self.result_on(int(agent != self.agent0))
 
     @property
     def labels(self) -> tuple[str, str]:
