@@ -9,6 +9,10 @@ from .scenario import Scenario
 
 NEUTRAL = 2
 
+# The colours of every picture. A unit has the colour at its side, and a tile the one at PALE plus its side.
+PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
+PALE, GROUND, WHITE, HEALTH, DARK = 3, 6, 7, 8, 9
+
 
 class Piece(NamedTuple):
     side: int  # or NEUTRAL

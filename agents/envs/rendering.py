@@ -9,11 +9,10 @@ from PIL import Image, ImageDraw
 from ...sim.game import Game
 from ...sim.kernel import Record
 from ...sim.match import Recording
-from ...sim.scene import Piece
+from ...sim.scene import DARK, GROUND, HEALTH, PALE, PALETTE, WHITE, Piece
 
 _WIDTH, _HEIGHT = 768, 576
-_UNITS, _TILES = ("#1f66b0", "#d1622b", "#8b93a1"), ("#b9d3ee", "#f3cdb6", "#c3c8d0")  # by side
-_GROUND, _HEALTH, _DARK, _FOG = "#f6f5ef", "#2e9b57", "#3a4150", "#3a415030"
+_FOG = PALETTE[DARK] + "30"  # with its opacity
 
 
 def picture(game: Game, match: Record, viewers: Sequence[int]) -> NDArray[np.uint8]:
@@ -25,7 +24,7 @@ def picture(game: Game, match: Record, viewers: Sequence[int]) -> NDArray[np.uin
     scene = game.scene(Recording(own.world[0], own.state, own.orders, memories, own.result[0], game.rules.__name__))
     width, height = scene.size()
     scale = min(_WIDTH / width, _HEIGHT / height)
-    image = Image.new("RGB", (round(width * scale), round(height * scale)), _GROUND)
+    image = Image.new("RGB", (round(width * scale), round(height * scale)), PALETTE[GROUND])
     pen = ImageDraw.Draw(image, "RGBA")
     for piece in scene.backdrop():
         _draw(pen, piece, scale)
@@ -41,11 +40,12 @@ def _draw(pen: ImageDraw.ImageDraw, piece: Piece, scale: float) -> None:
     x, y, radius = (scale * float(value) for value in (piece.x, piece.y, piece.radius))
     left, top, right, bottom = x - radius, y - radius, x + radius, y + radius
     if piece.is_tile:
-        pen.rectangle((left, top, right, bottom), _TILES[piece.side])
+        pen.rectangle((left, top, right, bottom), PALETTE[PALE + piece.side])
     else:
-        pen.ellipse((left, top, right, bottom), _UNITS[piece.side])
+        pen.ellipse((left, top, right, bottom), PALETTE[piece.side])
     if piece.text:
-        pen.text((x, y), piece.text, _DARK if piece.is_tile else "white", anchor="mm", font_size=max(1.2 * radius, 1))
+        colour = PALETTE[DARK if piece.is_tile else WHITE]
+        pen.text((x, y), piece.text, colour, anchor="mm", font_size=max(1.2 * radius, 1))
     if piece.health is not None:
-        pen.rectangle((left, top - 3, right, top - 2), _DARK)
-        pen.rectangle((left, top - 3, left + 2 * radius * max(piece.health, 0), top - 2), _HEALTH)
+        pen.rectangle((left, top - 3, right, top - 2), PALETTE[DARK])
+        pen.rectangle((left, top - 3, left + 2 * radius * max(piece.health, 0), top - 2), PALETTE[HEALTH])

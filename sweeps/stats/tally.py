@@ -71,7 +71,7 @@ class Tally:
 
     @property
     def unseen_pairs(self) -> Floats:
-        """What `score_interval` adds for each pairing: one pair, or so many that repeated pairs count as a single one."""
+        """What `score_interval` adds for each pairing: one pair, or enough to count repeated pairs as one."""
         return np.maximum(self.repeated_pairs, 1) ** 2
 
 

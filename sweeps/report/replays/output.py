@@ -8,8 +8,9 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
+from ....sim.scene import GROUND, PALETTE
 from ..page import render
-from .pictures import BOX, DISC, FOG_OPACITY, GROUND, ICON_PIXELS, LINE, PALETTE, Animation, Shape
+from .pictures import BOX, DISC, FOG_OPACITY, ICON_PIXELS, LINE, Animation, Shape
 from .stored import StoredMatch
 
 _SHRINK = 3  # painting large and then shrinking smooths the edges

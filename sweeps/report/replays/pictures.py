@@ -10,7 +10,7 @@ import numpy as np
 from ....agents.agent import GAMES, load_game
 from ....sim.errors import ReplayError
 from ....sim.match import Recording
-from ....sim.scene import NEUTRAL, Patch, Piece, Scene, Shot
+from ....sim.scene import DARK, HEALTH, NEUTRAL, PALE, WHITE, Patch, Piece, Scene, Shot
 from ...play.fixture import Matchup
 from ...play.own.child import describe_failure
 
@@ -18,9 +18,7 @@ from ...play.own.child import describe_failure
 # A piece's shape goes on with its index in the key, and its details.
 type Shape = list[Any]
 DISC, BOX, LINE, TEXT = range(4)
-PALETTE = ("#1f66b0", "#d1622b", "#8b93a1", "#b9d3ee", "#f3cdb6", "#c3c8d0", "#f6f5ef", "#ffffff", "#2e9b57", "#3a4150")
 FOG_OPACITY = 0.09  # of each side's, while both sides are shown
-_PALE, GROUND, _WHITE, _HEALTH, _DARK = 3, 6, 7, 8, 9
 
 ICON_PIXELS = 60
 _WIDTH, _HEIGHT = 1920, 1280
@@ -136,7 +134,7 @@ class _Key:
 
 def _other_entries(pictures: list[Picture], has_health: bool) -> Iterator[KeyEntry]:
     if has_health:
-        yield KeyEntry(NEUTRAL, "hit points left", [[BOX, _DARK, 5, 24, 55, 36], [BOX, _HEALTH, 5, 24, 40, 36]])
+        yield KeyEntry(NEUTRAL, "hit points left", [[BOX, DARK, 5, 24, 55, 36], [BOX, HEALTH, 5, 24, 40, 36]])
     if any(shape[0] == LINE for picture in pictures for shape in picture.shapes):
         yield KeyEntry(
             NEUTRAL,
@@ -144,10 +142,10 @@ def _other_entries(pictures: list[Picture], has_health: bool) -> Iterator[KeyEnt
             [[LINE, side, 5, 35 + 15 * side, 55, 10 + 15 * side] for side in range(2)],
         )
     if any(picture.overlay for picture in pictures):
-        yield KeyEntry(NEUTRAL, "an agent's plan, such as where it wants a unit", [[DISC, _PALE, 10, 10, 50, 50]])
+        yield KeyEntry(NEUTRAL, "an agent's plan, such as where it wants a unit", [[DISC, PALE, 10, 10, 50, 50]])
     if any(any(picture.fog) for picture in pictures):
         yield KeyEntry(
-            NEUTRAL, "fog: ground that a side does not see", [[BOX, _DARK, 0, 0, ICON_PIXELS, ICON_PIXELS]], opacity=0.2
+            NEUTRAL, "fog: ground that a side does not see", [[BOX, DARK, 0, 0, ICON_PIXELS, ICON_PIXELS]], opacity=0.2
         )
 
 
@@ -157,14 +155,14 @@ def _corners(x: float, y: float, radius: float, scale: float) -> list[int]:
 
 def _piece(piece: Piece, scale: float) -> Iterator[Shape]:
     left, top, right, bottom = corners = _corners(piece.x, piece.y, piece.radius, scale)
-    yield [BOX, _PALE + piece.side, *corners] if piece.is_tile else [DISC, piece.side, *corners]
+    yield [BOX, PALE + piece.side, *corners] if piece.is_tile else [DISC, piece.side, *corners]
     if piece.text:
         size = round(min(0.6, 1.6 / len(piece.text)) * (right - left))
-        yield [TEXT, _DARK if piece.is_tile else _WHITE, (left + right) // 2, (top + bottom) // 2, size, piece.text]
+        yield [TEXT, DARK if piece.is_tile else WHITE, (left + right) // 2, (top + bottom) // 2, size, piece.text]
     if piece.health is not None:
         thickness = max((right - left) // 9, 3)
-        yield [BOX, _DARK, left, top - thickness - 1, right, top - 1]
-        yield [BOX, _HEALTH, left, top - thickness - 1, left + math.ceil(piece.health * (right - left)), top - 1]
+        yield [BOX, DARK, left, top - thickness - 1, right, top - 1]
+        yield [BOX, HEALTH, left, top - thickness - 1, left + math.ceil(piece.health * (right - left)), top - 1]
 
 
 def _shot(shot: Shot, scale: float) -> Shape:
@@ -175,8 +173,8 @@ def _mark(mark: Piece | tuple[float, float], side: int, scale: float) -> Iterato
     if isinstance(mark, Piece):
         yield from _piece(mark, scale)
     else:
-        yield [DISC, _PALE + side, *_corners(*mark, _MARK_PIXELS / scale, scale)]
+        yield [DISC, PALE + side, *_corners(*mark, _MARK_PIXELS / scale, scale)]
 
 
 def _fog(patch: Patch, scale: float) -> Shape:
-    return [BOX, _DARK, *(round(scale * value) for value in patch)]
+    return [BOX, DARK, *(round(scale * value) for value in patch)]
