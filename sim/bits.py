@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .kernel import Record, inline
+from .kernel import Record, inline, int64
 
 
 def members(mask: int) -> Iterator[int]:
@@ -25,8 +25,9 @@ def has(mask: int, member: int) -> bool:
 
 @inline
 def count(mask: int) -> int:
-    counted = 0
-    for _ in members(mask):
+    left, counted = int64(mask), 0
+    while left:  # in this form, LLVM makes one instruction of the loop
+        left &= left - 1
         counted += 1
     return counted
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from ...sim.agent import Parameters
-from ...sim.battle.state import FLAGS, MAX_UNITS, POINT, flagged, square_to
+from ...sim.battle.state import MAX_UNITS, POINT, flagged, square_to
 from ...sim.bits import has, members
 from ...sim.kernel import Record, inline, int32, kernel
 from ...sim.match import Bytes, Params
@@ -52,7 +52,6 @@ MEMORY = np.dtype(
         ("sight", SIGHT),
         ("last_seen", "c16", MAX_UNITS),
         ("expected", "c16", MAX_UNITS),
-        ("flags", *FLAGS),
     ],
     align=True,
 )
@@ -78,7 +77,7 @@ def champion(
         wanted = max(world.reach + min((wait - 1) * world.speed, settings.outside * POINT), line)
         wish = keep_line(state, world, side, unit, sight, middle, wanted, settings)
         if square(to_enemy(state, side, unit, sight)) < horizon**2:
-            enemies = _within(state, side, unit, horizon, plan.flags)
+            enemies = _within(state, side, unit, horizon, sight.flags)
             wish = _best_step(state, world, side, unit, wait, enemies, limited(wish, world.speed), settings, plan)
         go(orders, unit, wish)
 

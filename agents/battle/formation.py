@@ -16,7 +16,7 @@ from ...sim.match import Bytes, Params
 from .clusters import CLUSTERS, find_clusters, nearest_cluster
 from .sight import SIGHT, look, shoot, shooters, stand_off, to_enemy, weakest_in_range
 from .slots import MAX_GROUPS, SLOTS, assign_slots, fill_gap, leader_of
-from .vectors import centre, dot, forward, go, nearest_to, on_field, place, resized, scaled, square
+from .vectors import centre, dot, forward, go, nearest_to, on_field, place, resized, scaled, square, turned
 
 RELATIVE, LEADER, CENTRE, NEARBY = range(4)
 OVERRUN, HOLD, RETREAT, BOUNCE, BORDER = range(5)
@@ -120,9 +120,11 @@ def command(state: Record, world: Record, orders: Record, side: int, shape: Reco
     if state.tick % _PLAN_PERIOD == _PLAN_PERIOD - 1:
         _steer(state, side, shape, plan)
     for group in range(MAX_GROUPS):
+        if not plan.slots.groups[group]:
+            continue
         if _in_combat(state, world, side, plan.slots.groups[group], plan.sight):
             _fight(state, world, orders, side, group, shape, plan)
-        elif plan.slots.groups[group]:
+        else:
             _march(state, world, orders, side, group, shape, plan)
 
 
@@ -153,7 +155,7 @@ def _in_combat(state: Record, world: Record, side: int, units: int, sight: Recor
 def _slot_place(world: Record, shape: Record, slots: Record, unit: int, leader: complex, facing: complex) -> complex:
     file = slots.file[unit]
     slot = complex(abs(file) * shape.wedge - slots.line[unit] * shape.line_gap, file * shape.spacing)
-    return on_field(world, leader + facing * scaled(slot, POINT))
+    return on_field(world, leader + turned(scaled(slot, POINT), facing))
 
 
 def slot_places(
@@ -231,7 +233,8 @@ def combat_move(
     if shape.combat == HOLD or (wait == 0 and shape.combat != OVERRUN):
         if square(to_nearest) <= world.reach**2:
             return 0j
-        return stand_off(world, resized(to_target, shape.speed * POINT), to_nearest, world.reach - _INSIDE_RANGE)
+        wish = resized(to_target, shape.speed * POINT)
+        return stand_off(world.speed, wish, to_nearest, world.reach - _INSIDE_RANGE)
     if shape.combat == OVERRUN or (shape.combat == BOUNCE and 2 * wait <= world.cooldown):
         return resized(to_target, shape.speed * POINT)
     if shape.combat == BORDER and square(to_nearest) >= (world.reach + _OUTSIDE_RANGE) ** 2:

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from ...sim.battle.state import MAX_UNITS, POINT, SHEEP, nearest
+from ...sim.battle.state import MAX_UNITS, POINT, SHEEP, nearest, stands
 from ...sim.bits import count, members, total
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
 from .clusters import CLUSTERS, find_clusters, nearest_cluster, weakest_cluster
 from .sight import SIGHT, elbow_room, find_friends, fire_at_weakest, look, stand_off, to_enemy
+from .spots import find_nearest, found
 from .vectors import (
     COMPASS,
     ORDER,
@@ -20,6 +21,7 @@ from .vectors import (
     length,
     limited,
     nearest_to,
+    on_field,
     place,
     resized,
     scaled,
@@ -45,6 +47,7 @@ MEMORY = np.dtype(
         ("sight", SIGHT),
         ("clusters", CLUSTERS),
         ("goal", "c16", MAX_UNITS),
+        ("wish", "c16", MAX_UNITS),  # the move of this tick, before `_close_in`
         ("order", ORDER),
         ("second_order", ORDER),
         ("sheep", "u1", MAX_UNITS),
@@ -65,9 +68,14 @@ def _look_and_fire(state: Record, world: Record, orders: Record, side: int, memo
     return plan
 
 
-@inline
-def _close_in(state: Record, world: Record, orders: Record, side: int, unit: int, plan: Record, wish: complex) -> None:
-    go(orders, unit, stand_off(world, wish, to_enemy(state, side, unit, plan.sight), world.reach - _INSIDE_RANGE))
+@kernel
+def _close_in(state: Record, world: Record, orders: Record, side: int, plan: Record) -> None:
+    """Each marine makes the move that it wishes, but stops once its nearest enemy is in range."""
+    side &= 1
+    speed, wanted = float(world.speed), float(world.reach - _INSIDE_RANGE)
+    for unit in range(world.army_size[side]):  # with the dead too, the loop is vectorised
+        move = stand_off(speed, plan.wish[unit], to_enemy(state, side, unit, plan.sight), wanted)
+        go(orders, unit, scaled(move, stands(state, side, unit)))
 
 
 @kernel
@@ -83,17 +91,18 @@ def line(
     plan.engaged |= not 0 < plan.anchor.real < world.width
     if state.tick % _PLAN_PERIOD == 0:
         _pair_off(state, world, side, plan)
-    for unit in members(state.alive[side]):
-        here = place(state, side, unit)
-        to_partner = plan.goal[unit] - here
-        along = dot(to_partner, ahead) if plan.engaged else dot(plan.anchor - here, ahead)
-        along = min(max(along, -world.reach), world.reach)
-        _close_in(state, world, orders, side, unit, plan, complex(along * ahead.real, to_partner.imag))
+    reach, anchor, engaged = float(world.reach), plan.anchor, plan.engaged
+    for unit in range(world.army_size[side]):
+        here, goal = place(state, side, unit), plan.goal[unit]
+        along = ((goal.real if engaged else anchor.real) - here.real) * ahead.real
+        plan.wish[unit] = complex(min(max(along, -reach), reach) * ahead.real, goal.imag - here.imag)
+    _close_in(state, world, orders, side, plan)
 
 
 @kernel
 def _pair_off(state: Record, world: Record, side: int, plan: Record) -> None:
     """Pairs the two armies in the order of their y, and spreads out goals that are too close for the bodies."""
+    side &= 1
     across = forward(side) * 1j
     size = sort_along(state, side, state.alive[side], across, plan.order)
     enemies = sort_along(state, 1 - side, state.alive[1 - side], across, plan.second_order)
@@ -105,10 +114,21 @@ def _pair_off(state: Record, world: Record, side: int, plan: Record) -> None:
         lowest, pushed = dot(partner, across) + push + _ROOM * world.radius, pushed + scaled(across, push / size)
     for unit in members(state.alive[side]):
         plan.goal[unit] -= pushed
-        if plan.engaged:
-            # Past the end of the enemy, the line bends in until it has someone in range.
-            enemy = place(state, 1 - side, nearest_to(state, world, 1 - side, plan.goal[unit]))
-            plan.goal[unit] = enemy + limited(plan.goal[unit] - enemy, world.reach - 2 * _INSIDE_RANGE)
+    if plan.engaged:
+        _bend_in(state, world, side, plan)
+
+
+@inline
+def _bend_in(state: Record, world: Record, side: int, plan: Record) -> None:
+    """Past the end of the enemy, the line bends in until it has someone in range."""
+    spots = plan.sight.spots
+    for unit in members(state.alive[side]):
+        spot = on_field(world, plan.goal[unit])
+        spots.x[unit], spots.y[unit] = int(spot.real), int(spot.imag)
+    find_nearest(state, 1 - side, spots)
+    for unit in members(state.alive[side]):
+        enemy = place(state, 1 - side, found(spots, unit))
+        plan.goal[unit] = enemy + limited(plan.goal[unit] - enemy, world.reach - 2 * _INSIDE_RANGE)
 
 
 @kernel
@@ -121,8 +141,8 @@ def squads(
         _send_squads(state, world, side, plan)
     for unit in members(state.alive[side]):
         wish = limited(plan.goal[unit] - place(state, side, unit), world.speed)
-        wish += elbow_room(state, side, unit, plan.sight, _ROOM * world.radius)
-        _close_in(state, world, orders, side, unit, plan, wish)
+        plan.wish[unit] = wish + elbow_room(state, side, unit, plan.sight, _ROOM * world.radius)
+    _close_in(state, world, orders, side, plan)
 
 
 @kernel
@@ -175,9 +195,8 @@ def grid_advance(
         to_nearest = to_enemy(state, side, unit, plan.sight)
         # Close to the enemy the grid gives way, and each marine steps up to the set distance.
         close = plan.engaged and square(to_nearest) < (_GRID_BREAKS * world.reach) ** 2
-        _close_in(
-            state, world, orders, side, unit, plan, to_nearest if close else plan.goal[unit] - place(state, side, unit)
-        )
+        plan.wish[unit] = to_nearest if close else plan.goal[unit] - place(state, side, unit)
+    _close_in(state, world, orders, side, plan)
 
 
 @kernel
@@ -223,8 +242,9 @@ def swarm(
             # Each marine circles its nearest enemy, away from the middle of the swarm, until it has a shot.
             around = to_nearest * 1j if dot(outwards, to_nearest * 1j) > 0 else to_nearest * -1j
             heading = resized(to_nearest + scaled(around, _SWARM_SPREAD * (gap > world.reach)), 1.0)
-        wish = scaled(heading, world.speed) + elbow_room(state, side, unit, plan.sight, _ROOM * world.radius)
-        _close_in(state, world, orders, side, unit, plan, wish)
+        room = elbow_room(state, side, unit, plan.sight, _ROOM * world.radius)
+        plan.wish[unit] = scaled(heading, world.speed) + room
+    _close_in(state, world, orders, side, plan)
 
 
 _TOO_CLOSE = 2.0  # how much faster an enemy's field falls inside its peak than outside

@@ -4,19 +4,25 @@ import math
 
 import numpy as np
 
-from ...sim.battle.state import MAX_UNITS, fire, in_range, nearest, square_to
+from ...sim.battle.state import FLAGS, MAX_UNITS, fire, flagged, nearest, square_to, stands
 from ...sim.bits import count, has, members
 from ...sim.kernel import Record, inline, int32, kernel
+from .spots import SPOTS, find_nearest, found
 from .vectors import dot, length, limited, place, scaled
 
 SIGHT = np.dtype(
     [
         ("enemy", "u1", MAX_UNITS),
         ("friend", "u1", MAX_UNITS),
+        # Where the nearest enemy stands now. A loop that had to look the places up could not be vectorised.
+        ("enemy_x", "i2", MAX_UNITS),
+        ("enemy_y", "i2", MAX_UNITS),
         ("hp_left", "i2", MAX_UNITS),  # each enemy's, after the shots ordered so far in this tick
         ("enemies", "i8"),  # who was alive at the last look
         ("next_look", "i8"),
         ("gap", "f8"),  # between the armies at the last look
+        ("flags", *FLAGS),  # working space, as is the next
+        ("spots", SPOTS),
     ],
     align=True,
 )
@@ -25,22 +31,49 @@ _UNSEEN = 2**31 - 1
 
 @kernel
 def look(state: Record, world: Record, side: int, sight: Record, period: int) -> None:
-    """Renew the nearest enemies every `period` ticks (once a cooldown while far off), and at once those that die."""
-    if state.tick < sight.next_look:
-        if sight.enemies != state.alive[1 - side]:
-            sight.enemies = state.alive[1 - side]
-            for unit in members(state.alive[side]):
-                if not has(sight.enemies, sight.enemy[unit]):
-                    sight.enemy[unit] = nearest(state, 1 - side, state.x[side, unit], state.y[side, unit])
-        return
-    closest = _UNSEEN
+    """Renew the nearest enemies every `period` ticks (once a cooldown while far off), and at once those that die.
+
+    Call it in every tick, before anything else reads the sight.
+    """
+    side &= 1  # spares Numba's checks for negative indices
+    is_due = state.tick >= sight.next_look
+    if is_due:
+        _renew_all(state, side, sight)
+    elif sight.enemies != state.alive[1 - side]:
+        for unit in members(state.alive[side]):
+            if not has(state.alive[1 - side], sight.enemy[unit]):
+                sight.enemy[unit] = nearest(state, 1 - side, state.x[side, unit], state.y[side, unit])
+    sight.enemies = state.alive[1 - side]
     for unit in members(state.alive[side]):
-        x, y = state.x[side, unit], state.y[side, unit]
-        enemy = sight.enemy[unit] = nearest(state, 1 - side, x, y)
-        closest = min(closest, square_to(state, 1 - side, enemy, x, y))
-    sight.enemies, sight.gap = state.alive[1 - side], math.sqrt(closest)
-    ticks_to_contact = int((sight.gap - world.reach) / (2 * world.speed))
-    sight.next_look = state.tick + max(min(ticks_to_contact, world.cooldown), period)
+        enemy = sight.enemy[unit]
+        sight.enemy_x[unit], sight.enemy_y[unit] = state.x[1 - side, enemy], state.y[1 - side, enemy]
+    if is_due:
+        sight.gap = _gap(state, side, sight)
+        ticks_to_contact = int((sight.gap - world.reach) / (2 * world.speed))
+        sight.next_look = state.tick + max(min(ticks_to_contact, world.cooldown), period)
+
+
+@inline
+def _renew_all(state: Record, side: int, sight: Record) -> None:
+    for unit in range(MAX_UNITS):
+        sight.spots.x[unit], sight.spots.y[unit] = state.x[side, unit], state.y[side, unit]
+    find_nearest(state, 1 - side, sight.spots)
+    for unit in range(MAX_UNITS):
+        sight.enemy[unit] = found(sight.spots, unit)
+
+
+@inline
+def _gap(state: Record, side: int, sight: Record) -> float:
+    closest = int32(_UNSEEN)
+    for unit in range(MAX_UNITS):
+        square = _square_to_enemy(state, side, unit, sight)
+        closest = min(closest, square if stands(state, side, unit) else int32(_UNSEEN))
+    return math.sqrt(closest)
+
+
+@inline
+def _square_to_enemy(state: Record, side: int, unit: int, sight: Record) -> int:
+    return square_to(state, side, unit, sight.enemy_x[unit], sight.enemy_y[unit])
 
 
 @kernel
@@ -51,7 +84,7 @@ def find_friends(state: Record, side: int, sight: Record) -> None:
 
 @inline
 def to_enemy(state: Record, side: int, unit: int, sight: Record) -> complex:
-    return place(state, 1 - side, sight.enemy[unit]) - place(state, side, unit)
+    return complex(sight.enemy_x[unit], sight.enemy_y[unit]) - place(state, side, unit)
 
 
 @inline
@@ -78,15 +111,15 @@ def elbow_room(state: Record, side: int, unit: int, sight: Record, room: float) 
 @kernel
 def shooters(state: Record, world: Record, side: int, sight: Record) -> int:
     """The set of units that can fire now. Starts the tally that `shoot` keeps."""
-    loaded = able = 0
+    side &= 1  # spares Numba's checks for negative indices
     if sight.gap > world.reach + 2 * world.speed * world.cooldown:
         return 0
+    for enemy in range(MAX_UNITS):
+        sight.hp_left[enemy] = state.hp[1 - side, enemy]
+    reach, flags = int32(world.reach**2), sight.flags
     for unit in range(MAX_UNITS):
-        loaded |= (state.reload[side, unit] == 0) << unit
-        sight.hp_left[unit] = state.hp[1 - side, unit]
-    for unit in members(loaded & state.alive[side]):
-        able |= in_range(state, world, side, unit, sight.enemy[unit]) << unit
-    return able
+        flags[unit] = (state.reload[side, unit] == 0) & (_square_to_enemy(state, side, unit, sight) <= reach)
+    return flagged(flags) & int(state.alive[side])
 
 
 @inline
@@ -115,8 +148,8 @@ def fire_at_weakest(state: Record, world: Record, orders: Record, side: int, sig
 
 
 @inline
-def stand_off(world: Record, wish: complex, to_nearest: complex, wanted: float) -> complex:
+def stand_off(speed: float, wish: complex, to_nearest: complex, wanted: float) -> complex:
     """A wished move, changed to end no closer than `wanted` to the nearest enemy. Its sideways part is kept."""
-    wish, gap = limited(wish, world.speed), max(length(to_nearest), 1.0)
+    wish, gap = limited(wish, speed), max(length(to_nearest), 1.0)
     towards = scaled(to_nearest, 1 / gap)
     return wish - scaled(towards, max(dot(wish, towards) - (gap - wanted), 0.0))

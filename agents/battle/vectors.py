@@ -38,6 +38,13 @@ def scaled(vector: complex, factor: float) -> complex:
 
 
 @inline
+def turned(vector: complex, facing: complex) -> complex:
+    """The product, which Numba's own `*` would call a function for."""
+    x, y = vector.real, vector.imag
+    return complex(x * facing.real - y * facing.imag, x * facing.imag + y * facing.real)
+
+
+@inline
 def resized(vector: complex, size: float) -> complex:
     """The same direction at another length. Zero stays zero."""
     return scaled(vector, size / max(length(vector), 1e-9))
@@ -68,10 +75,10 @@ def on_field(world: Record, spot: complex) -> complex:
 
 @kernel
 def centre(state: Record, side: int, units: int) -> complex:
-    total = 0j
+    x = y = 0
     for unit in members(units):
-        total += place(state, side, unit)
-    return scaled(total, 1 / max(count(units), 1))
+        x, y = x + state.x[side, unit], y + state.y[side, unit]
+    return scaled(complex(x, y), 1 / max(count(units), 1))
 
 
 @inline
@@ -82,7 +89,7 @@ def nearest_to(state: Record, world: Record, side: int, spot: complex) -> int:
 
 @inline
 def go(orders: Record, unit: int, offset: complex) -> None:
-    step(orders, unit, offset.real, offset.imag)
+    step(orders, unit, int32(offset.real), int32(offset.imag))
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Solid bodies: who is in the way, and how marines and sheep move.
 
-The index cuts the field into columns and rows at least a body wide. Each holds, for both sides and the sheep, the set
-of bodies in it or next to it, so one AND of a column and a row finds all that can touch a place.
+The index cuts the field into columns and rows at least a body wide. For each, and for both sides and the sheep, it
+holds the set of bodies that stand before it. The bodies in a run of columns or rows are then the difference of two
+sets, and a step changes only two sets on each axis.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..bits import has, members
 from ..dice import below, roll
 from ..kernel import Record, inline, int32, kernel, root32
-from .state import GRAVE, MAX_UNITS, SHEEP, WANDER, flagged, square_to
+from .state import GRAVE, MAX_UNITS, SHEEP, WANDER
 
 _DIAGONAL = 0.7071
 # A sheep rests, or takes one of eight headings.
@@ -18,15 +19,21 @@ _WANDER_Y = np.array([0, 0, _DIAGONAL, 1, _DIAGONAL, 0, -_DIAGONAL, -1, -_DIAGON
 
 
 @inline
-def _toggle(strips: Record, cell: int, side: int, unit: int) -> None:
-    for strip in range(3):
-        strips[np.uint64(cell + strip), np.uint64(side)] ^= 1 << unit
+def _strip(world: Record, coordinate: int) -> int:
+    """The column or row of a coordinate. Number 0 lies outside the field, so that all others have one before them."""
+    return int(coordinate >> world.cell_shift) + 1
 
 
 @inline
 def _toggle_body(state: Record, world: Record, scratch: Record, side: int, unit: int) -> None:
-    _toggle(scratch.columns, state.x[side, unit] >> world.cell_shift, side, unit)
-    _toggle(scratch.rows, state.y[side, unit] >> world.cell_shift, side, unit)
+    _toggle(scratch.columns[side], _strip(world, state.x[side, unit]), unit)
+    _toggle(scratch.rows[side], _strip(world, state.y[side, unit]), unit)
+
+
+@inline
+def _toggle(before: Record, strip: int, unit: int) -> None:
+    for later in range(strip + 1, len(before)):
+        before[np.uint64(later)] ^= 1 << unit
 
 
 @kernel
@@ -41,11 +48,19 @@ def empty_field(state: Record, scratch: Record) -> None:
 
 @kernel
 def index_all(state: Record, world: Record, scratch: Record) -> None:
-    scratch.columns.fill(0)
-    scratch.rows.fill(0)
     for side in range(3):
-        for unit in members(state.alive[side]):
-            _toggle_body(state, world, scratch, side, unit)
+        _index_axis(world, scratch.columns[side], state.x[side], state.alive[side])
+        _index_axis(world, scratch.rows[side], state.y[side], state.alive[side])
+
+
+@kernel
+def _index_axis(world: Record, before: Record, coordinates: Record, units: int) -> None:
+    before.fill(0)
+    for unit in members(units):
+        before[_strip(world, coordinates[unit]) + 1] |= 1 << unit
+    passed = 0
+    for strip in range(len(before)):
+        passed = before[strip] = passed | before[strip]
 
 
 @kernel
@@ -65,30 +80,35 @@ def remove(state: Record, world: Record, scratch: Record, side: int, unit: int) 
 @inline
 def is_free(state: Record, world: Record, scratch: Record, side: int, unit: int, x: int, y: int) -> bool:
     """Whether the body would touch no other at a place on the field."""
-    column, row = np.uint64((x >> world.cell_shift) + 1), np.uint64((y >> world.cell_shift) + 1)
+    column, row, diameter = _strip(world, x), _strip(world, y), 2 * world.radius
     for others in range(3):
-        near = scratch.columns[column, others] & scratch.rows[row, others] & ~((others == side) << unit)
-        for other in members(near):
-            if square_to(state, others, other, x, y) < 4 * world.radius**2:
+        near = _around(scratch.columns, others, column) & _around(scratch.rows, others, row)
+        for other in members(near & ~((others == side) << unit)):
+            if (state.x[others, other] - x) ** 2 + (state.y[others, other] - y) ** 2 < diameter**2:
                 return False
     return True
 
 
 @inline
-def _shift(strips: Record, old: int, new: int, side: int, unit: int) -> None:
-    """No step is longer than a cell. A branch on whether the cell changes would often be mispredicted."""
-    low, change = np.uint64(min(old, new)), ((old ^ new) & 1) << unit
-    strips[low, np.uint64(side)] ^= change
-    strips[low + np.uint64(3), np.uint64(side)] ^= change
+def _around(before: Record, side: int, strip: int) -> int:
+    """The side's bodies in a column or row, or in the next one on either side."""
+    return int(before[side, np.uint64(strip + 2)] & ~before[side, np.uint64(strip - 1)])
+
+
+@inline
+def _enter(before: Record, side: int, strip: int, unit: int) -> None:
+    """No step is longer than a strip is wide, so the body's bit is already right in all other sets."""
+    before[side, np.uint64(strip)] &= ~(1 << unit)
+    before[side, np.uint64(strip + 1)] |= 1 << unit
 
 
 @inline
 def _try_place(state: Record, world: Record, scratch: Record, side: int, unit: int, x: int, y: int) -> bool:
     if not is_free(state, world, scratch, side, unit, x, y):
         return False
-    shift = world.cell_shift
-    _shift(scratch.columns, state.x[side, unit] >> shift, x >> shift, side, unit)
-    _shift(scratch.rows, state.y[side, unit] >> shift, y >> shift, side, unit)
+    column, row = _strip(world, x), _strip(world, y)
+    _enter(scratch.columns, side, column, unit)
+    _enter(scratch.rows, side, row, unit)
     state.x[side, unit], state.y[side, unit] = x, y
     return True
 
@@ -105,24 +125,39 @@ def _try_step(state: Record, world: Record, scratch: Record, side: int, unit: in
     return _try_place(state, world, scratch, side, unit, x, y)
 
 
-@kernel
-def plan_steps(state: Record, world: Record, orders: Record, scratch: Record, side: int) -> int:
+@inline
+def _plan_steps(state: Record, world: Record, orders: Record, scratch: Record, side: int) -> int:
     """Where each order leads, cut to top speed and to the field. Returns the set of units that are told to move."""
     speed, width, height, radius = np.float32(world.speed), world.width, world.height, world.radius
+    # Short loops overlap their slow roots and divisions better than one long one.
     for unit in range(MAX_UNITS):
         dx, dy = orders.dx[unit], orders.dy[unit]
-        scale = speed / max(root32(int32(int32(dx * dx) + int32(dy * dy))), speed)
-        scratch.x[unit] = _within(state.x[side, unit] + int32(np.float32(dx) * scale), width, radius)
-        scratch.y[unit] = _within(state.y[side, unit] + int32(np.float32(dy) * scale), height, radius)
-        scratch.flags[unit] = (dx != 0) | (dy != 0)
-    return flagged(scratch.flags)
+        scratch.scale[unit] = speed / max(root32(int32(int32(dx * dx) + int32(dy * dy))), speed)
+    for unit in range(MAX_UNITS):
+        dx, dy = np.float32(orders.dx[unit]), np.float32(orders.dy[unit])
+        scratch.x[unit] = _within(state.x[side, unit] + int32(dx * scratch.scale[unit]), width, radius)
+        scratch.y[unit] = _within(state.y[side, unit] + int32(dy * scratch.scale[unit]), height, radius)
+    moving = 0
+    for unit in range(MAX_UNITS):
+        moving |= (orders.dx[unit] | orders.dy[unit] != 0) << unit
+    return moving
 
 
 @kernel
 def march(state: Record, world: Record, orders: Record, scratch: Record, side: int) -> None:
     """Move one side's marines. A blocked one turns by 45°, then by 90°; failing both, it is jammed."""
     side &= 1  # spares Numba's checks for negative indices
-    for unit in members(plan_steps(state, world, orders, scratch, side) & state.alive[side] & ~state.jammed[side]):
+    moving = _plan_steps(state, world, orders, scratch, side) & state.alive[side] & ~state.jammed[side]
+    # Compiled once for each side, the loop has fixed addresses, and so enough registers.
+    if side:
+        _take_steps(state, world, scratch, 1, moving)
+    else:
+        _take_steps(state, world, scratch, 0, moving)
+
+
+@inline
+def _take_steps(state: Record, world: Record, scratch: Record, side: int, moving: int) -> None:
+    for unit in members(moving):
         if not _try_place(state, world, scratch, side, unit, scratch.x[unit], scratch.y[unit]):
             _sidestep(state, world, scratch, side, unit)
 

@@ -20,7 +20,6 @@ from .state import (
     START_Y,
     STATE,
     WORLD,
-    flagged,
     in_range,
 )
 
@@ -96,8 +95,8 @@ def legal(state: Record, world: Record, orders: Record, side: int) -> bool:
 
 @kernel
 def advance(state: Record, world: Record, orders: Record, scratch: Record, seed: int) -> None:
-    killed1 = _volley(state, world, orders[0], scratch, 0, seed)
-    killed0 = _volley(state, world, orders[1], scratch, 1, seed)
+    killed1 = _volley(state, world, orders[0], 0, seed)
+    killed0 = _volley(state, world, orders[1], 1, seed)
     for side in range(2):
         for unit in members(killed1 if side else killed0):
             bodies.remove(state, world, scratch, side, unit)
@@ -113,13 +112,14 @@ def advance(state: Record, world: Record, orders: Record, scratch: Record, seed:
 
 
 @kernel
-def _volley(state: Record, world: Record, orders: Record, scratch: Record, side: int, seed: int) -> int:
+def _volley(state: Record, world: Record, orders: Record, side: int, seed: int) -> int:
     """Fire one side's shots and count down its reloads. Returns the set of enemies killed."""
-    killed = 0
+    side &= 1  # spares Numba's checks for negative indices
+    killed = firing = 0
     for unit in range(MAX_UNITS):
-        scratch.flags[unit] = (state.reload[side, unit] == 0) & (orders.target[unit] != NOBODY)
-    for unit in members(flagged(scratch.flags) & state.alive[side]):
-        enemy = orders.target[unit]
+        firing |= ((state.reload[side, unit] == 0) & (orders.target[unit] != NOBODY)) << unit
+    for unit in members(firing & state.alive[side]):
+        enemy = orders.target[unit] & MAX_UNITS - 1
         if in_range(state, world, side, unit, enemy):
             rolled = roll(seed, state.tick, side * MAX_UNITS + unit, SHOT)
             damage = world.min_damage + below(rolled, world.max_damage - world.min_damage + 1) - world.armour

@@ -59,12 +59,12 @@ ORDERS = np.dtype([("dx", "i4", MAX_UNITS), ("dy", "i4", MAX_UNITS), ("target", 
 SCRATCH = np.dtype(
     [
         # The collision index, which `begin` builds and `advance` keeps up: see bodies.py.
-        ("columns", "i8", (MAX_WIDTH * POINT // SMALLEST_CELL + 3, 4)),
-        ("rows", "i8", (MAX_HEIGHT * POINT // SMALLEST_CELL + 3, 4)),
+        ("columns", "i8", (3, MAX_WIDTH * POINT // SMALLEST_CELL + 4)),
+        ("rows", "i8", (3, MAX_HEIGHT * POINT // SMALLEST_CELL + 4)),
         # Where each marine of the side that is moving wants to be.
         ("x", "i2", MAX_UNITS),
         ("y", "i2", MAX_UNITS),
-        ("flags", *FLAGS),
+        ("scale", "f4", MAX_UNITS),  # the share of its order that top speed allows
     ],
     align=True,
 )
@@ -103,9 +103,22 @@ def attack(state: Record, world: Record, orders: Record, side: int, unit: int, e
     """Shoot at an enemy in range, or else take one step on the way to it."""
     side &= 1  # spares Numba's checks for negative indices
     dx, dy = state.x[1 - side, enemy] - state.x[side, unit], state.y[1 - side, enemy] - state.y[side, unit]
-    too_far = -(dx * dx + dy * dy > world.reach**2)  # all bits set, or none: a branch would often be mispredicted
-    step(orders, unit, dx & too_far, dy & too_far)
-    fire(orders, unit, enemy | too_far)
+    attack_at(orders, unit, enemy, dx, dy, world.reach)
+
+
+@inline
+def attack_at(orders: Record, unit: int, enemy: int, dx: int, dy: int, reach: int) -> None:
+    """`attack`, for an enemy whose offset from the unit is known."""
+    # All bits set, or none: a branch would often be mispredicted.
+    too_far = int32(-(int32(int32(dx * dx) + int32(dy * dy)) > int32(reach**2)))
+    step(orders, unit, int32(dx & too_far), int32(dy & too_far))
+    fire(orders, unit, int32(enemy | too_far))
+
+
+@inline
+def stands(state: Record, side: int, unit: int) -> bool:
+    """Whether a unit is alive. In a loop over all slots, this vectorises better than a look at `alive`."""
+    return bool(state.x[side, unit] != GRAVE)
 
 
 @inline
@@ -126,11 +139,16 @@ def in_range(state: Record, world: Record, side: int, unit: int, enemy: int) -> 
 
 
 @inline
+def ranked(square: int, unit: int) -> int:
+    """A squared distance with the unit's slot in its low bits, so that the least of them tells the nearest unit."""
+    return int32(square & -MAX_UNITS | unit)
+
+
+@inline
 def nearest(state: Record, side: int, x: int, y: int, skip: int = NOBODY) -> int:
     """The living unit of `side` that is nearest to a place on the field, other than `skip`."""
     best = int32(2**31 - 1)
     for unit in range(MAX_UNITS):
-        # The slot rides in the low bits of the distance.
-        ranked = int32(square_to(state, side, unit, x, y) & -MAX_UNITS | unit)
-        best = min(best, ranked if int32(unit) != int32(skip) else int32(2**31 - 1))
+        rank = ranked(square_to(state, side, unit, x, y), unit)
+        best = min(best, rank if int32(unit) != int32(skip) else int32(2**31 - 1))
     return best & MAX_UNITS - 1

@@ -6,11 +6,12 @@ from games.battle.reference import Reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tiltyard.sim.battle import GAME, rules
+from tiltyard.agents.battle.spots import SPOTS, find_nearest, found
+from tiltyard.sim.battle import GAME, bodies, rules
 from tiltyard.sim.battle.state import POINT, SHEEP, attack, distance, fire, flagged, move, nearest, step
 from tiltyard.sim.bits import members
 from tiltyard.sim.errors import InputError
-from tiltyard.sim.match import ELIMINATION, TIME
+from tiltyard.sim.match import ELIMINATION, TIME, new_record
 
 
 def test_starts_are_mirrored_in_each_sides_own_quarter():
@@ -99,6 +100,16 @@ def test_nearest_finds_the_living_from_the_furthest_corner():
     assert (nearest(field.state, 1, 0, 0), nearest(field.state, 1, 0, 0, 1)) == (1, 0)
 
 
+def test_many_places_at_once_have_the_nearest_units_of_one_at_a_time():
+    field, spots, dice = Field(), new_record(SPOTS), np.random.default_rng(0)
+    field.run("attack-nearest", 330)
+    assert 0 < field.state.alive[1].bit_count() < 50
+    spots.x, spots.y = dice.integers(field.world.width, size=64), dice.integers(field.world.height, size=64)
+    find_nearest(field.state, 1, spots)
+    expected = [nearest(field.state, 1, x, y) for x, y in zip(spots.x, spots.y, strict=True)]
+    assert [found(spots, spot) for spot in range(64)] == expected
+
+
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.sets(st.integers(0, 63)))
 def test_flags_become_a_set(units):
@@ -128,6 +139,9 @@ def test_the_kernel_matches_the_reference(seed, crowd, speed, armour, cooldown):
         key: (body.x, body.y, body.hp) for key, body in reference.bodies.items()
     }
     check_invariants(state, field.world)
+    rebuilt = new_record(rules.SCRATCH)
+    bodies.index_all(state, field.world, rebuilt)
+    assert np.array_equal(rebuilt.columns, field.scratch.columns) and np.array_equal(rebuilt.rows, field.scratch.rows)
 
 
 @pytest.mark.parametrize(
