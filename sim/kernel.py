@@ -17,7 +17,13 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from .numba_private import WITHOUT_RUNTIME, compile_by_types_alone, locate_exceptions, make_cache_safe
+from .numba_private import (
+    WITHOUT_RUNTIME,
+    WITHOUT_WRAPPERS,
+    locate_exceptions,
+    make_cache_safe,
+    redirect_compiled_callers,
+)
 
 # A NumPy record. Its fields are attributes, which no type checker can see.
 type Record = Any
@@ -139,14 +145,24 @@ def _compile[Function: Callable[..., Any]](
 ) -> Function:
     if not is_ours(function.__module__):
         return cast(Function, _jit(forceinline=forceinline, error_model="python")(function))
-    folder = folder or cache_folder()
+    folder, code = folder or cache_folder(), function.__code__
+    # A kernel that is given seeds plays whole matches, so other threads may run meanwhile.
+    compiled = _cached(function, folder, forceinline=forceinline, nogil="seeds" in code.co_varnames[: code.co_argcount])
+    if function.__name__ in code.co_names + code.co_freevars:  # Numba knows a recursive call by its dispatcher
+        redirect_compiled_callers(compiled, lambda: compiled)
+    else:
+        bare = partial(_cached, function, folder / "bare", forceinline=forceinline, **WITHOUT_WRAPPERS)
+        redirect_compiled_callers(compiled, bare)
+    return cast(Function, compiled)
+
+
+def _cached(function: Callable[..., Any], folder: Path, **options: bool) -> Any:
     folder.mkdir(parents=True, exist_ok=True)  # if it cannot be made, Numba's own error would not name it
     # `boundscheck` is part of the machine code's name, which keeps a checked kernel apart from its unchecked twin.
     with caching_in(folder):
-        compiled = _jit(cache=True, forceinline=forceinline, boundscheck=bool(numba.config.BOUNDSCHECK))(function)
-    compile_by_types_alone(compiled)
+        compiled = _jit(cache=True, boundscheck=bool(numba.config.BOUNDSCHECK), **options)(function)
     make_cache_safe(compiled, partial(FileLock, folder / "save.lock"))
-    return cast(Function, compiled)
+    return compiled
 
 
 # Most of NumPy's ufuncs, such as `np.sign` and `np.sqrt`, do not compile for a GPU.

@@ -5,18 +5,22 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numba
+from numba.core import cgutils
 from numba.core.caching import IndexDataCacheFile
 from numba.core.callconv import CPUCallConv
 from numba.core.dispatcher import Dispatcher
 from numba.core.lowering import Lower
+from numba.extending import intrinsic
 
 # Without the runtime, kernels count no references to arrays. That takes most of a short match's time.
 WITHOUT_RUNTIME = {"_nrt": False}
 WITH_RUNTIME = {"_nrt": True}
+# The wrappers through which Python and C call a kernel take over a quarter of the time to compile a game.
+WITHOUT_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 _line_being_compiled: ContextVar[Any] = ContextVar("line_being_compiled", default=None)
 
@@ -26,8 +30,11 @@ def by_types_alone(resolve: Callable[..., Any]) -> Callable[..., Any]:
     return lambda dispatcher, args, keywords: resolve(dispatcher, tuple(map(numba.types.unliteral, args)), keywords)
 
 
-def compile_by_types_alone(dispatcher: Any) -> None:
-    dispatcher.get_call_template = partial(by_types_alone(type(dispatcher).get_call_template), dispatcher)
+def redirect_compiled_callers(dispatcher: Any, make_callee: Callable[[], Any]) -> None:
+    """Other kernels call what `make_callee` gives, which is made when it is first needed. Python's calls stay."""
+    callee, resolve = cache(make_callee), by_types_alone(type(dispatcher).get_call_template)
+    dispatcher.get_call_template = lambda args, keywords: resolve(callee(), args, keywords)
+    dispatcher.get_overload = lambda signature: type(dispatcher).get_overload(callee(), signature)
 
 
 class _CheckedCacheFile(IndexDataCacheFile):  # type: ignore[misc]
@@ -70,6 +77,25 @@ def remember_address(dispatcher: Any, signature: Any) -> None:
     dispatcher.get_compile_result = cache(dispatcher.get_compile_result)
     library = dispatcher.get_compile_result(signature).library
     library.get_pointer_to_function = cache(library.get_pointer_to_function)
+
+
+def calling_python(function: Callable[..., None]) -> Any:
+    """What a kernel calls, with a tuple of numbers, to run a module's function. `objmode` takes 10 µs for each call."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        python = context.get_python_api(builder)
+        lock = python.gil_ensure()
+        callee = python.unserialize(python.serialize_object(function))
+        values = python.from_native_value(signature.args[0], arguments[0])
+        answer = python.call(callee, values)
+        for reference in (callee, values, answer):
+            python.decref(reference)
+        python.gil_release(lock)
+        with builder.if_then(cgutils.is_null(builder, answer), likely=False):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return intrinsic(lambda _, values: (numba.types.none(values), generate))
 
 
 @cache

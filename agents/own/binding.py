@@ -15,10 +15,10 @@ import numpy as np
 from ...sim.agent import Parameters
 from ...sim.kernel import Record, bundle, glue, kernel
 from ...sim.match import ENDINGS, BoundAgent, Bytes, Decide, Params, Rules
-from ...sim.numba_private import WITH_RUNTIME
+from ...sim.numba_private import WITH_RUNTIME, calling_python
 from ...sim.records import overwrite
 from .declaration import FIELD_TYPES, Declaration, Result, Turn
-from .views import view, widen
+from .views import look_up_in_python, view, widen
 
 _NOTHING = np.dtype([("unused", "i8")], align=True)
 # Unlike a kernel, a user's function may allocate and raise.
@@ -50,6 +50,7 @@ def bind_compiled(declaration: Declaration, rules: Rules, decide: Decide, parame
 
 def bind_plain(declaration: Declaration, rules: Rules, parameters: Parameters) -> BoundAgent:
     """A user's plain-Python agent."""
+    look_up_in_python()
     private = np.zeros(1, _private_record(rules, declaration.memory))
     caller = PythonCaller(declaration, parameters, private[0], _data(declaration, parameters))
     return replace(_bind_call(rules, private, caller), finish=caller.finish if declaration.on_end else None)
@@ -118,12 +119,8 @@ def _decide(holder: Any) -> Decide:
 
 @cache
 def _python_adapter() -> Any:
-    def call(turn: Turn, first: bool) -> None:
-        handle, side, key = turn.params.handle, turn.side, turn.key
-        with numba.objmode():
-            _call_python(handle, side, key, first)
-
-    return numba.njit(**WITH_RUNTIME)(call)
+    call_python = calling_python(_call_python)
+    return numba.njit(**WITH_RUNTIME)(lambda turn, first: call_python((turn.params.handle, turn.side, turn.key, first)))
 
 
 def _call_python(handle: int, side: int, key: int, first: bool) -> None:

@@ -4,7 +4,7 @@ from tiltyard.agents.own import Parameters, compiled_agent, members, python_agen
 from tiltyard.agents.skirmish import targets
 from tiltyard.sim.battle import state as battle
 from tiltyard.sim.empire import state as empire
-from tiltyard.sim.grid.state import attack
+from tiltyard.sim.grid.state import attack, unit_type
 
 
 @compiled_agent("skirmish")
@@ -46,6 +46,10 @@ typed_in_python = python_agent("skirmish", Plan, memory=[("waited", "i8")])(type
 @python_agent("skirmish")
 def geometer(turn):
     assert (turn.state.x[0, 0] - turn.state.x[1, 0]) ** 2 == 40**2
+    kind = unit_type(turn.state, turn.world, 0, 0)
+    assert (
+        kind.hp * 2**15 == turn.state.hp[0, 0] * 2**15 == turn.world.types.hp[0].tolist()[turn.state.kind[0, 0]] << 15
+    )
 
 
 @compiled_agent("battle")
