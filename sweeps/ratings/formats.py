@@ -39,7 +39,7 @@ def read_other_format(source: str, content: bytes) -> TextTable | None:
         return None
     numbers, cells = zip(*found, strict=True) if (found := [*rows]) else ((), ())
     names = [*cells[0]] if cells else ["agent0", "agent1", "winner"]
-    return TextTable(
+    return TextTable.of(
         source, pa.table({name: pa.array([row[name] for row in cells], pa.string()) for name in names}), "line", numbers
     )
 

@@ -18,6 +18,8 @@ from .columns import plain_name
 from .tables import TextTable
 
 MAX_LABELS = 1000
+LABEL_KINDS = np.int8, np.int16
+_FLOATS = np.float16, np.float32, np.float64
 _COUNTS = ("losses", "draws", "wins")
 _NO_RESULT = {"", "*", "na", "n/a"}
 _RESULTS = dict.fromkeys(("draw", "tie", "tie (bothbad)", "1/2-1/2", "½-½"), 0.5) | {"1-0": 1.0, "0-1": 0.0}
@@ -29,15 +31,15 @@ def read_matches(table: TextTable, agents: Labels, pairs: Labels) -> Matches:
         table.has("winner") or table.has("score") or table.has("wins", "losses") or table.has("points0", "points1")
     ):
         raise table.lacking("the result")
-    agent0, agent1 = (table.column(name, agents.number, np.int32) for name in ("agent0", "agent1"))
+    agent0, agent1 = (table.column(name, agents.number, *LABEL_KINDS) for name in ("agent0", "agent1"))
     if table.has("wins", "losses") and not (table.has("score") and _scores_are_the_matches(table)):
         return _counted(table, agent0, agent1)
     # The log of a user's game may have any scores from 0 to 1, and may lack margins and ticks.
     is_log = table.is_match_log
-    has_margins = table.has("margin") and not (is_log and table.table["margin"].null_count)
-    margin = table.numbers("margin", cell_number, np.float64).copy() if has_margins else None
+    has_margins = table.has("margin") and not (is_log and table.has_nulls("margin"))
+    margin = table.numbers("margin", cell_number, np.float64) if has_margins else None
     if table.has("score"):
-        score = table.numbers("score", cell_number, np.float64) if is_log else table.column("score", _score, float)
+        score = table.numbers("score", cell_number, *_FLOATS) if is_log else table.column("score", _score, np.float16)
     elif table.has("winner"):
         score = _winners(table, agents, agent0, agent1)
     else:
@@ -49,9 +51,9 @@ def read_matches(table: TextTable, agents: Labels, pairs: Labels) -> Matches:
         agent0,
         agent1,
         score,
-        table.numbers("pair", pairs.number, np.int64) if table.has("pair") else None,
+        table.numbers("pair", pairs.number, np.int32, np.int64) if table.has("pair") else None,
         margin,
-        table.numbers("ticks", cell_number, np.float64) if has_ticks else None,
+        table.numbers("ticks", cell_number, *_FLOATS) if has_ticks else None,
         table.column("ended", lambda text: text.lower() == "forfeit", bool) if table.has("ended") else None,
     )
 
@@ -79,7 +81,7 @@ def _winners(table: TextTable, agents: Labels, agent0: Any, agent1: Any) -> Floa
     score = np.select([named == agent0, named == agent1], [1.0, 0.0], table.column("winner", word, float))
     if (score < 0).any():
         row = int(np.argmax(score < 0))
-        written = quoted(table.table["winner"][row].as_py())
+        written = quoted(table.cell("winner", row))
         raise table.error(
             row, f"winner: expected one of the two agents, its column's name, draw or tie, not {written}."
         )

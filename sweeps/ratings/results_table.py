@@ -10,14 +10,14 @@ import numpy as np
 from ...sim.documents import read_bytes
 from ...sim.errors import InputError, quoted
 from ..stats.leaderboard import Known, Leaderboard, rank
-from ..stats.tally import Matches, tally_rows
+from ..stats.tally import Matches, rows_in_blocks, tally_where
 from ..store.files import PinnedFiles
 from ..store.match_log import part_files
 from ..store.parts import SPANS_KEY
 from ..store.run import MATCHES
 from .columns import plain_name
 from .formats import read_other_format
-from .outcomes import Labels, read_matches
+from .outcomes import LABEL_KINDS, Labels, read_matches
 from .tables import TextTable, read_table
 
 MAX_BYTES = 500 * 2**20
@@ -56,7 +56,7 @@ def rank_results(
         for source, files in sources.items()
     ]
     source = ", ".join(sources)
-    if sum(table.table.num_rows for table in tables) > MAX_ROWS:
+    if sum(map(len, tables)) > MAX_ROWS:
         raise InputError(f"{source}: over the limit of {MAX_ROWS:,} rows. Sum them into wins, draws and losses.")
     for role, name in columns.items():
         if not any(table.roles.get(role) == plain_name(name) for table in tables):
@@ -64,7 +64,7 @@ def rank_results(
     agents, scenarios, pairs = Labels("agents"), Labels("scenarios"), Labels("pairs", most=math.inf)
     pieces = [read_matches(table, agents, pairs) for table in tables]
     matches = _joined(pieces)
-    scenario_of_row = _per_match(tables, pieces, "scenario", scenarios.number, np.int16, missing="all")
+    scenario_of_row = _per_match(tables, pieces, "scenario", scenarios.number, *LABEL_KINDS, missing="all")
     played, notes = _played(matches, _per_match(tables, pieces, "reason", _is_unplayed, bool, missing=""))
     if matches.forfeit is not None and matches.forfeit.any():
         _count_forfeits_as_heaviest_losses(matches, scenario_of_row, played)
@@ -78,7 +78,7 @@ def rank_results(
     scenarios.refuse_look_alikes(source)
     known = Known(*(values is not None for values in (matches.pair, matches.margin, matches.forfeit)))
     tallies = (
-        (label, tally_rows(matches, np.flatnonzero(rows), len(agents.numbers)))
+        (label, tally_where(matches, rows, len(agents.numbers)))
         for label, number in scenarios.numbers.items()
         if (rows := played & (scenario_of_row == number)).any()
     )
@@ -107,11 +107,11 @@ def _per_match(
     pieces: Sequence[Matches],
     name: str,
     parse: Callable[[str], Any],
-    kind: type,
+    *kinds: type,
     missing: str,
 ) -> Any:
     """An optional column of all the tables, with an entry for each of their matches."""
-    columns = (table.column(name, parse, kind) if table.has(name) else kind(parse(missing)) for table in tables)
+    columns = (table.column(name, parse, *kinds) if table.has(name) else kinds[-1](parse(missing)) for table in tables)
     sizes = (len(piece.score) for piece in pieces)
     return np.concatenate(
         [np.tile(own, size // max(np.size(own), 1)) for own, size in zip(columns, sizes, strict=True)]
@@ -138,9 +138,9 @@ def _count_forfeits_as_heaviest_losses(matches: Matches, scenario_of_row: Any, p
     """A table may give a forfeit any margin, such as zero. None is to count for more than an honest loss."""
     if matches.margin is None or matches.forfeit is None:
         return
-    heaviest = np.zeros(scenario_of_row.max() + 1)
-    honest = played & ~matches.forfeit
-    np.maximum.at(heaviest, scenario_of_row[honest], abs(matches.margin[honest]))
+    heaviest = np.zeros(int(scenario_of_row.max()) + 1)
+    for honest in rows_in_blocks(played & ~matches.forfeit):
+        np.maximum.at(heaviest, scenario_of_row[honest], abs(matches.margin[honest]))
     rows = np.flatnonzero(matches.forfeit)
     size = np.maximum(heaviest[scenario_of_row[rows]], abs(matches.margin[rows]))
-    matches.margin[rows] = size * (2 * matches.score[rows] - 1)
+    matches.margin[rows] = size * (2 * matches.score[rows].astype(float) - 1)

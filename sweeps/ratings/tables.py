@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ...sim.errors import InputError, quoted
+from ..store.arrays import to_numpy
 from ..store.parts import SPANS_KEY
 from .columns import find_roles, plain_name
 
@@ -27,13 +29,23 @@ _LONGEST_HEADER = 100_000
 
 @dataclass(frozen=True)
 class TextTable:
+    """Its columns are read one at a time and in pieces, so that a large table is in memory only as small numbers."""
+
     source: str
-    table: pa.Table
+    names: Sequence[str]
+    pieces_of: Callable[[str], Iterable[pa.Array]]  # a column, by its name
     row_word: str
     row_numbers: Sequence[int] | NDArray[np.int64]
     roles: Mapping[str, str] = field(default_factory=dict)  # the plain name that the file gives each of the columns
     header: Sequence[str] = ()  # as it is written
     is_match_log: bool = False
+
+    @classmethod
+    def of(cls, source: str, table: pa.Table, *details: Any) -> Self:
+        return cls(source, table.column_names, lambda name: table[name].chunks, *details)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
 
     @property
     def ignored(self) -> list[str]:
@@ -44,33 +56,72 @@ class TextTable:
         return InputError(f"{self.source}, {self.row_word} {self.row_numbers[row]}: {message}")
 
     def lacking(self, what: str) -> InputError:
-        return _lacking(self.source, what, self.header or self.table.column_names)
+        return _lacking(self.source, what, self.header or self.names)
 
     def has(self, *names: str) -> bool:
-        return set(names) <= set(self.table.column_names)
+        return set(names) <= set(self.names)
 
-    def column(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
-        """A column through `parse`, which sees each distinct value once and raises ValueError to refuse it."""
-        encoded = pc.dictionary_encode(self.table[name]).combine_chunks()
-        distinct = [*encoded.dictionary.to_pylist(), None]
-        indices = encoded.indices.cast(pa.int32()).fill_null(len(distinct) - 1).to_numpy()
-        values: NDArray[Any] = np.zeros(len(distinct), kind)
-        is_used = np.zeros(len(distinct), bool)
-        is_used[indices] = True  # a Parquet file may list categories that no row has
-        for index in np.flatnonzero(is_used).tolist():
-            try:
-                values[index] = parse("" if distinct[index] is None else str(distinct[index]).strip())
-            except ValueError as error:
-                raise self.error(int(np.argmax(indices == index)), f"{name}: {error}") from None
-        return np.asarray(values[indices])
+    def has_nulls(self, name: str) -> bool:
+        return any(piece.null_count for piece in self.pieces_of(name))
 
-    def numbers(self, name: str, parse: Callable[[str], Any], kind: type) -> NDArray[Any]:
+    def cell(self, name: str, row: int) -> Any:
+        return next(piece[row - start].as_py() for start, piece in self._numbered(name) if row < start + len(piece))
+
+    def column(self, name: str, parse: Callable[[str], Any], *kinds: type) -> NDArray[Any]:
+        """A column through `parse`, which sees each distinct value once and raises ValueError to refuse it.
+
+        Of several `kinds`, which go from narrow to wide, the first is taken that holds every value exactly.
+        """
+        parse = cache(parse)
+
+        def parsed(start: int, piece: pa.Array) -> NDArray[Any]:
+            encoded = pc.dictionary_encode(piece)
+            distinct = [*encoded.dictionary.to_pylist(), None]
+            indices = to_numpy(encoded.indices.cast(pa.int32()), missing=len(distinct) - 1)
+            values: NDArray[Any] = np.zeros(len(distinct), kinds[-1])
+            is_used = np.zeros(len(distinct), bool)
+            is_used[indices] = True  # a Parquet file may list categories that no row has
+            for index in np.flatnonzero(is_used).tolist():
+                try:
+                    values[index] = parse("" if distinct[index] is None else str(distinct[index]).strip())
+                except ValueError as error:
+                    raise self.error(start + int(np.argmax(indices == index)), f"{name}: {error}") from None
+            return np.asarray(values[indices])
+
+        return self._converted(name, parsed, kinds)
+
+    def numbers(self, name: str, parse: Callable[[str], Any], *kinds: type) -> NDArray[Any]:
         """As `column`, for millions of distinct values: `parse` is needed only if not all are plain numbers."""
+
+        def cast(_: int, piece: pa.Array) -> NDArray[Any]:
+            values = to_numpy(piece.cast(pa.from_numpy_dtype(kinds[-1])))
+            if not np.isfinite(values).all():
+                raise pa.ArrowInvalid
+            return values
+
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            values: NDArray[Any] = self.table[name].cast(pa.from_numpy_dtype(kind)).to_numpy()
-            if np.isfinite(values).all():
-                return values
-        return self.column(name, parse, kind)
+            return self._converted(name, cast, kinds)
+        return self.column(name, parse, *kinds)
+
+    def _converted(
+        self, name: str, convert: Callable[[int, pa.Array], NDArray[Any]], kinds: Sequence[type]
+    ) -> NDArray[Any]:
+        wider = [*kinds]
+        values: NDArray[Any] = np.zeros(len(self), wider.pop(0))
+        for start, piece in self._numbered(name):
+            exact = convert(start, piece)
+            with np.errstate(over="ignore"):
+                while wider and (exact.astype(values.dtype) != exact).any():
+                    values = values.astype(wider.pop(0))
+            values[start : start + len(piece)] = exact
+        return values
+
+    def _numbered(self, name: str) -> Iterator[tuple[int, pa.Array]]:
+        """Each piece of a column, with the number of its first row."""
+        start = 0
+        for piece in filter(len, self.pieces_of(name)):
+            yield start, piece
+            start += len(piece)
 
 
 def read_table(source: str, files: Sequence[tuple[str, bytes]], columns: Mapping[str, str]) -> TextTable:
@@ -78,13 +129,7 @@ def read_table(source: str, files: Sequence[tuple[str, bytes]], columns: Mapping
     (first_name, first), *_ = files
     try:
         if first.startswith(b"PAR1") or first_name.endswith(".parquet"):
-            tables = {name: _read_parquet(source, name, content, columns) for name, content in files}
-            if odd := [name for name, table in tables.items() if table.schema != tables[first_name].schema]:
-                raise InputError(f"{source}: {odd[0]} has other columns, or other types, than {first_name}.")
-            table, header = pa.concat_tables(tables.values()), pq.read_schema(pa.BufferReader(first)).names
-            is_log = all(SPANS_KEY.encode() in content for _, content in files)
-            rows = range(1, table.num_rows + 1)
-            result = TextTable(source, table, "row", rows, find_roles(header, columns), header, is_log)
+            result = _read_parquet(source, files, columns)
         elif first.lstrip().startswith(b"[") and first_name.lower().endswith((".json", ".jsonl")):
             raise InputError(f"{source}: this is JSON. Save it as CSV or Parquet.")
         else:
@@ -93,7 +138,7 @@ def read_table(source: str, files: Sequence[tuple[str, bytes]], columns: Mapping
         raise InputError(f"{source}: neither UTF-8 text nor Parquet. Save it as CSV UTF-8.") from None
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source}: {str(error).splitlines()[0][:300]}") from None
-    names = result.table.column_names
+    names = result.names
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{source}: two columns are named {twice[0]}.")
     return result
@@ -108,26 +153,42 @@ def _lacking(source: str, what: str, header: Sequence[str]) -> InputError:
     )
 
 
-def _by_role(table: pa.Table, roles: Mapping[str, str]) -> pa.Table:
-    kept = [
-        (index, role)
-        for index, name in enumerate(table.column_names)
-        for role in roles
-        if roles[role] == plain_name(name)
-    ]
-    return table.select([index for index, _ in kept]).rename_columns([role for _, role in kept])
+def _with_roles(header: Sequence[str], roles: Mapping[str, str]) -> list[tuple[int, str]]:
+    """The place of each column that has a role, and that role."""
+    return [(index, role) for index, name in enumerate(header) for role in roles if roles[role] == plain_name(name)]
 
 
-def _read_parquet(source: str, file_name: str, content: bytes, columns: Mapping[str, str]) -> pa.Table:
-    try:
-        header = pq.read_schema(pa.BufferReader(content)).names
-        if not (roles := find_roles(header, columns)):
-            raise _lacking(source, "the two agents", header)
-        names = [name for name in header if plain_name(name) in roles.values()]
-        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names, page_checksum_verification=True)
-        return _by_role(file.read(names), roles)
-    except pa.ArrowException, OSError:
-        raise InputError(f"{source}: {file_name} is damaged, or is not Parquet.") from None
+def _read_parquet(source: str, files: Sequence[tuple[str, bytes]], columns: Mapping[str, str]) -> TextTable:
+    @contextmanager
+    def reading(file_name: str) -> Iterator[None]:
+        try:
+            yield
+        except pa.ArrowException, OSError:
+            raise InputError(f"{source}: {file_name} is damaged, or is not Parquet.") from None
+
+    opened, headers, schemas = {}, [], []
+    for file_name, content in files:
+        with reading(file_name):
+            headers.append(header := pq.read_schema(pa.BufferReader(content)).names)
+            if not (kept := _with_roles(header, find_roles(header, columns))):
+                raise _lacking(source, "the two agents", header)
+            written = {role: header[index] for index, role in kept}
+            options = {"read_dictionary": [*written.values()], "page_checksum_verification": True}
+            opened[file_name] = (file := pq.ParquetFile(pa.BufferReader(content), **options)), written
+            fields = file.schema_arrow
+            schemas.append([(role, fields[index].type) for index, role in kept])
+        if schemas[-1] != schemas[0]:
+            raise InputError(f"{source}: {file_name} has other columns, or other types, than {files[0][0]}.")
+
+    def pieces_of(role: str) -> Iterator[pa.Array]:
+        for file_name, (file, written) in opened.items():
+            with reading(file_name):
+                yield from (batch[0] for batch in file.iter_batches(columns=[written[role]], use_threads=False))
+
+    rows = range(1, sum(file.metadata.num_rows for file, _ in opened.values()) + 1)
+    is_log = all(SPANS_KEY.encode() in content for _, content in files)
+    names, roles = [role for role, _ in schemas[0]], find_roles(headers[0], columns)
+    return TextTable(source, names, pieces_of, "row", rows, roles, headers[0], is_log)
 
 
 def _read_csv(source: str, content: bytes, columns: Mapping[str, str]) -> TextTable:
@@ -157,9 +218,12 @@ def _read_csv(source: str, content: bytes, columns: Mapping[str, str]) -> TextTa
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     _refuse_open_quotes(source, table, number, separator)
-    table = _by_role(table, roles := find_roles(names, columns))
+    kept = _with_roles(names, roles := find_roles(names, columns))
+    table = table.select([index for index, _ in kept]).rename_columns([role for _, role in kept])
     filled = np.any([pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy() for column in table.columns], axis=0)
-    return TextTable(source, table.filter(filled), "line", np.flatnonzero(filled) + number + 1, roles, names)
+    rows = len(filled) - int(np.argmax(filled[::-1]))  # empty lines are usually only at the end, and a slice is no copy
+    table = table.slice(0, rows) if filled[:rows].all() else table.filter(filled)
+    return TextTable.of(source, table, "line", np.flatnonzero(filled) + number + 1, roles, names)
 
 
 def _refuse_open_quotes(source: str, table: pa.Table, header_line: int, separator: str) -> None:

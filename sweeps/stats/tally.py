@@ -14,14 +14,19 @@ from numpy.typing import NDArray
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 
-_WINDOW_VALUES = 2**21
+_WINDOW_VALUES = 2**19
 _BLOCK_ROWS = 2**16  # tallied at a time, which bounds the memory that this takes
+_SORTED_BLOCKS = 4  # how many blocks' rows are picked out of a table and sorted at a time
+_WIDE = {"i": np.int64, "u": np.int64, "f": np.float64, "b": np.bool_}
 _GRAIN = 2.0**24
 
 
 @dataclass(frozen=True)
 class Matches:
-    """Rows of one scenario. Agents are numbered, and both matches of a pair are in the same block."""
+    """Rows of one scenario. Agents are numbered, and both matches of a pair are in the same block.
+
+    A whole table may have narrower types than these, to save memory. The blocks that are tallied have not.
+    """
 
     agent0: Ints
     agent1: Ints
@@ -34,6 +39,12 @@ class Matches:
 
     def select(self, rows: Ints) -> Matches:
         columns: list[Any] = [None if column is None else column[rows] for column in vars(self).values()]
+        return Matches(*columns)
+
+    def widened(self) -> Matches:
+        columns: list[Any] = [
+            column if column is None else column.astype(_WIDE[column.dtype.kind]) for column in vars(self).values()
+        ]
         return Matches(*columns)
 
 
@@ -105,27 +116,60 @@ def tally(blocks: Callable[[range], Iterable[Matches]], agents: int, pairs: int)
                 np.subtract.at(totals, (block.pair - start) * agents + block.agent1, values)
         points, margins = by_seed.reshape(2, -1, agents)
         covariance += points.T @ points
-        margin_variance += (margins**2).sum(axis=0)
+        margin_variance += np.square(margins, out=margins).sum(axis=0)
     if not is_paired:
         covariance = laplacian(cells.both_ways(cells.pairing_variance))
     return cells.finish(covariance, margin_variance)
 
 
+def rows_in_blocks(is_chosen: NDArray[np.bool_]) -> Iterator[Ints]:
+    for start in range(0, len(is_chosen), _BLOCK_ROWS):
+        yield start + np.flatnonzero(is_chosen[start : start + _BLOCK_ROWS])
+
+
 def tally_rows(matches: Matches, rows: Ints, agents: int) -> Tally:
     """Of some rows of matches that are in memory."""
-    if matches.pair is None:
-        return tally(lambda _: map(matches.select, np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)), agents, 1)
-    rows = rows[np.argsort(matches.pair[rows], kind="stable")]
-    edges = np.r_[0, np.flatnonzero(np.diff(matches.pair[rows])) + 1, len(rows)]  # of each pair's rows
-    step = max(_BLOCK_ROWS * len(edges) // len(rows), 1)
+    return _tally_in_place(matches.select(rows), np.ones(len(rows), bool), agents)
+
+
+def tally_where(matches: Matches, is_chosen: NDArray[np.bool_], agents: int) -> Tally:
+    """As `tally_rows`, for a large table: most of it is never copied, nor sorted all at once."""
+    if np.count_nonzero(is_chosen) <= len(is_chosen) // 4:
+        return tally_rows(matches, np.flatnonzero(is_chosen), agents)
+    return _tally_in_place(matches, is_chosen, agents)
+
+
+def _tally_in_place(matches: Matches, is_chosen: NDArray[np.bool_], agents: int) -> Tally:
+    if (pair := matches.pair) is None:
+        return tally(lambda _: (matches.select(rows).widened() for rows in rows_in_blocks(is_chosen)), agents, 1)
+    distinct = _distinct(np.concatenate([_distinct(pair[rows]) for rows in rows_in_blocks(is_chosen)]))
+    step = max(_BLOCK_ROWS * len(distinct) // int(np.count_nonzero(is_chosen)), 1)
 
     def blocks(pairs: range) -> Iterator[Matches]:
-        for first in pairs[::step]:
-            own = edges[first : min(first + step, pairs.stop) + 1]
-            numbers = np.arange(first, first + len(own) - 1).repeat(np.diff(own))
-            yield replace(matches.select(rows[own[0] : own[-1]]), pair=numbers)
+        for first in pairs[:: step * _SORTED_BLOCKS]:
+            own = distinct[first : min(first + step * _SORTED_BLOCKS, pairs.stop)]
+            rows = np.concatenate([*_rows_within(pair, is_chosen, own[0], own[-1])])
+            rows = rows[np.argsort(pair[rows], kind="stable")]
+            numbers = first + np.searchsorted(own, pair[rows])
+            cuts = np.searchsorted(numbers, range(first + step, first + len(own), step))
+            for block, in_block in zip(np.split(rows, cuts), np.split(numbers, cuts), strict=True):
+                yield replace(matches.select(block), pair=in_block).widened()
 
-    return tally(blocks, agents, len(edges) - 1)
+    return tally(blocks, agents, len(distinct))
+
+
+def _distinct(values: Ints) -> Ints:
+    """`np.unique` without its copies. It sorts `values`."""
+    values.sort()
+    is_new = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_new[1:])
+    return values[is_new]
+
+
+def _rows_within(values: Ints, is_chosen: NDArray[np.bool_], least: int, most: int) -> Iterator[Ints]:
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        yield start + np.flatnonzero(is_chosen[block] & (values[block] >= least) & (values[block] <= most))
 
 
 class _Cells:

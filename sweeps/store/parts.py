@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ...sim.errors import InputError
 from ...sim.match import ENDINGS, FORFEIT
+from .arrays import texts_to_arrow, to_arrow, to_numpy
 from .layout import PartMetadata, Series, Span, lay_out
 from .results import join_results
 
@@ -92,8 +93,8 @@ def read_parquet(path: Path, columns: list[str] | None = None, **options: Any) -
 
 def _numbers(column: pa.Array) -> Any:
     if not pa.types.is_dictionary(column.type):
-        return column.to_numpy(zero_copy_only=False)
-    return np.array([ENDINGS.index(name) for name in column.dictionary.to_pylist()])[column.indices.to_numpy()]
+        return to_numpy(column)
+    return np.array([ENDINGS.index(name) for name in column.dictionary.to_pylist()])[to_numpy(column.indices)]
 
 
 class Encoded(NamedTuple):
@@ -144,24 +145,20 @@ def encode(rows: Rows) -> Encoded:
     agents0, agents1 = zip(*chain(*matchups), strict=True)
     matchup_of_row = np.cumsum([0, *map(len, matchups)])[span_of_row] + row_in_pair
     statistics = [name for name in results.dtype.names or () if name not in COLUMNS]
-    forfeited = results["ended"] == FORFEIT if reasons else None
-    table = pa.table(
-        {
-            "purpose": _text([series.purpose for series, _ in spans], span_of_row),
-            "scenario": _text([series.scenario for series, _ in spans], span_of_row),
-            "pair": pair_of_row,
-            "seed": rows.seeds[np.cumsum(row_in_pair == 0) - 1],
-            "agent0": _text(agents0, matchup_of_row),
-            "agent1": _text(agents1, matchup_of_row),
-            **{
-                name: pa.array(np.ascontiguousarray(results[name]), from_pandas=True)
-                for name in ("score", "margin", "ticks")
-            },
-            "ended": _text(ENDINGS, results["ended"]),
-            "reason": _text([None, *reasons.values()], reason_of_row),
-            **{name: pa.array(results[name].copy(), mask=forfeited, from_pandas=True) for name in statistics},
-        }
-    )
+    forfeited = results["ended"] == FORFEIT if reasons else False
+    columns = {
+        "purpose": _text([series.purpose for series, _ in spans], span_of_row),
+        "scenario": _text([series.scenario for series, _ in spans], span_of_row),
+        "pair": to_arrow(pair_of_row),
+        "seed": to_arrow(rows.seeds[np.cumsum(row_in_pair == 0) - 1]),
+        "agent0": _text(agents0, matchup_of_row),
+        "agent1": _text(agents1, matchup_of_row),
+        **{name: to_arrow(results[name]) for name in ("score", "margin", "ticks")},
+        "ended": _text(ENDINGS, results["ended"]),
+        "reason": _text([None, *reasons.values()], reason_of_row),
+        **{name: to_arrow(results[name], forfeited) for name in statistics},
+    }
+    table = pa.Table.from_arrays([*columns.values()], [*columns])
     sink = pa.BufferOutputStream()
     encodings = {"pair": "DELTA_BINARY_PACKED", "seed": "PLAIN", "margin": "PLAIN"} | dict.fromkeys(statistics, "PLAIN")
     # Without the stored Arrow schema, labels read back as plain strings, which every tool can sort and join.
@@ -182,4 +179,4 @@ def encode(rows: Rows) -> Encoded:
 def _text(labels: Sequence[str | None], indices: NDArray[Any]) -> pa.Array:
     names = {label: index for index, label in enumerate(dict.fromkeys(filter(None, labels)))}
     codes = np.array([names.get(label or "", -1) for label in labels], np.int32)[indices]
-    return pa.DictionaryArray.from_arrays(codes, pa.array(list(names), pa.string()), mask=codes < 0)
+    return pa.DictionaryArray.from_arrays(to_arrow(codes, codes < 0), texts_to_arrow([*names]))
