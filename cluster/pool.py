@@ -1,6 +1,7 @@
 """A pool of Ray actors that run picklable callables. A task may run twice, so it must be safe to."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -61,6 +62,11 @@ class Pool:
     @property
     def would_start_ray(self) -> bool:
         return would_start_ray(self._address)
+
+    @property
+    def cores_here(self) -> int:
+        """How many of this machine's cores a job may keep busy."""
+        return int(min(self._most, os.process_cpu_count() or 1))
 
     @property
     def size(self) -> int:

@@ -2,7 +2,6 @@
 
 import inspect
 import pkgutil
-import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
 from functools import wraps
@@ -12,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 from typer import Argument, Option
+
+from ...cluster import is_jobs_address
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -35,6 +36,7 @@ class _Registered(NamedTuple):
 
 
 _commands: dict[str, _Registered] = {}
+_job_names: set[str] = set()
 
 
 def command(*models: str, name: str = "", **settings: Any) -> Callable[[Command], None]:
@@ -50,19 +52,31 @@ def job_command(*models: str) -> Callable[[Callable[..., JobResult]], None]:
     def register(function: Callable[..., JobResult]) -> None:
         @wraps(function)
         def run(*, as_json: Json = False, **arguments: Any) -> None:
+            from ..jobs.job import ResultListener, result_listener
+            from .printer import Printer
+
+            printer = Printer()
             try:
-                result = function(**arguments)
+                with result_listener.set(ResultListener() if as_json else printer):
+                    result = function(**arguments)
             except KeyboardInterrupt as error:
                 print("interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
                 raise typer.Exit(130) from None
             if as_json:
                 print_json(result)
             else:
-                _print_summary(result)
+                printer.print_rest(result)
 
+        _job_names.add(function.__name__)
         command(*models, "specs.settings:Settings", "specs.entries:Seeded")(run)
 
     return register
+
+
+def runs_a_job_here(arguments: Sequence[str]) -> bool:
+    """A guess from the command line, before it is parsed."""
+    is_submitted = any(is_jobs_address(argument.removeprefix("--address=")) for argument in arguments)
+    return bool(_job_names.intersection(arguments[:1])) and "--help" not in arguments and not is_submitted
 
 
 def build_app(wanted: Collection[str]) -> typer.Typer:
@@ -118,14 +132,3 @@ def _global_flags(
 
 def print_json(result: BaseModel) -> None:
     print(result.model_dump_json(ensure_ascii=True))  # valid in any locale
-
-
-def _print_summary(result: JobResult) -> None:
-    from ..report.terminal import print_blocks
-    from ..specs.settings import find_home
-
-    print_blocks(result.summary)
-    print(f"Report: {result.folder / 'report.html'}")
-    if result.mlflow_run_id:
-        in_usual_home = result.folder.parents[1] == find_home(None)
-        print(f"MLflow: tiltyard ui {shlex.quote(result.run if in_usual_home else str(result.folder))}")

@@ -1,10 +1,12 @@
 """The commands that make a run. Their flags come from their specs."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument
 
+from ...sim.errors import InputError
 from .app import RunName, job_command, jobs
 
 SpecFile = Annotated[Path | None, Argument(help="A YAML spec. Flags override it.")]
@@ -61,6 +63,8 @@ def rate(
 @job_command("games.skirmish.specs:TrainSpec")
 def train(spec: SpecFile = None, **options: Any) -> Any:
     """Generate positions, train a rating net, play it and register it."""
+    if not options["address"] and not find_spec("torch"):
+        raise InputError("training needs torch, which `make demo` leaves out. Run `make install` in the checkout.")
     return jobs.train(spec, **options)
 
 

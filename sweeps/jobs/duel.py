@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -177,9 +178,9 @@ def _publish(job: Job, spec: DuelSpec, fixtures: Sequence[Fixture], test: Sequen
     write_pairings_by_scenario(job, result.by_scenario)
     places = listed([fixture.scenario.label for fixture in fixtures], 10)
     details = duel_details(result, spec, test.path, is_rounded=test.counts != test.pentanomial)
-    details += [*means_tables(result.statistics), *sample_replays(job, fixtures, first, len(pairs))]
+    blocks = chain(details, means_tables(result.statistics), sample_replays(job, fixtures, first, len(pairs)))
     metrics = result.model_dump(include={"pairs", "elo", "elo_low", "elo_high", "llr"}) | {"score": scores.mean()}
-    return job.publish(result, f"{first} against {second} on {places}. The seed is {spec.seed}.", details, metrics)
+    return job.publish(result, f"{first} against {second} on {places}. The seed is {spec.seed}.", blocks, metrics)
 
 
 def _record(scores: Floats, repeats: int) -> dict[str, Any]:

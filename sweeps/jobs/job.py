@@ -1,7 +1,8 @@
 """What a job has while it runs: its run, a pool, a schedule, and the way to publish its result."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ from ..store.files import PinnedFiles, write_whole
 from ..store.run import REPORT, Run
 from ..store.watch import poll
 from ..tracking.entries import Entry
-from ..tracking.tracker import DESCRIPTION, Tracker
+from ..tracking.logger import DESCRIPTION
+from ..tracking.tracker import Tracker
 from .live import Live, entry_of
 
 _RESTARTED = "The game failed at times, and played those matches again after a restart. See the run's folder outputs/."
@@ -41,6 +43,19 @@ class JobResult(BaseModel):
     def stored_children(self) -> list[Entry]:
         """MLflow's child runs, from what is stored alone."""
         return []
+
+
+class ResultListener:
+    """Is told of a result as soon as there is something to show. Logging it can take longer than the job did."""
+
+    def show_summary(self, result: JobResult) -> None:
+        pass
+
+    def show_report(self, result: JobResult) -> None:
+        pass
+
+
+result_listener: ContextVar[ResultListener] = ContextVar("result_listener")
 
 
 class Job:
@@ -102,27 +117,32 @@ class Job:
         self,
         result: Result,
         subtitle: str,
-        details: Sequence[Block] = (),
+        details: Iterable[Block] = (),
         metrics: dict[str, float | None] | None = None,
         children: Sequence[Entry] = (),
         withdrawn: Sequence[str] = (),
     ) -> Result:
-        """Write the report, which is the result's summary and then `details`, and log the run to MLflow."""
-        run = self.run
+        """Write the report, which is the result's summary and then `details`, and log the run to MLflow.
+
+        The summary is shown first, so `details` that take time to make should be a generator.
+        """
+        run, listener = self.run, result_listener.get(ResultListener())
         result = result.model_copy(update={"run": run.name, "folder": run.folder})
         self.schedule.print_gpu_share()
         if forfeits := self.schedule.log.forfeits(left_out=withdrawn):
             result.summary = [*result.summary, forfeits_table(forfeits)]
-            details = [*details, *tracebacks(forfeits)]
             result.forfeits = by_agent(forfeits)
         outputs = self.schedule.log.outputs
         if restarts := outputs.read("restart"):
             result.summary = [*result.summary, Note(_RESTARTED)]
+        listener.show_summary(result)
+        details = [*details, *(tracebacks(forfeits) if forfeits else ())]
         kept = [*restarts[:3], *outputs.read("sample")]
         details = [*details, *(Text(one.text, f"The game's output: {one.title}", verbatim=True) for one in kept)]
         self._page = Page(run.name, subtitle, [*result.summary, *details], self.replays)
         self._write_report()
         run.finish(result.model_dump_json(indent=1, exclude={"run", "folder", "mlflow_run_id"}))
+        listener.show_report(result)
         description = " ".join([*(block.text for block in result.summary if isinstance(block, Answer)), subtitle])
         parent = entry_of(run, metrics or {}, {DESCRIPTION: escape_markdown(description)})
         return result.model_copy(update={"mlflow_run_id": self.tracker.finish(parent, children)})

@@ -14,7 +14,7 @@ from ..stats.provisional import MOST_SHOWN
 from ..store.run import Run
 from ..store.watch import show_standings
 from ..tracking.entries import Entry
-from ..tracking.tracker import DESCRIPTION, Snapshot, Status
+from ..tracking.logger import DESCRIPTION, Snapshot, Status
 
 _LEAST_SECONDS = 1
 _TIME_SHARE = 0.01  # at most, for working out standings

@@ -1,6 +1,7 @@
 """Publishing a leaderboard: its files, its report, and a child run in MLflow for each agent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from pydantic import BaseModel
 
@@ -32,7 +33,7 @@ def publish_ranking[Ranking: RankingResult](
     margin: str = "",
     children: Sequence[Entry] = (),
     findings: Sequence[Block] = (),
-    extras: Sequence[Block] = (),
+    extras: Iterable[Block] = (),
     metrics: Mapping[str, float] | None = None,
 ) -> Ranking:
     """`margin` is the game's description of it. `findings` go in the summary, and `extras` below the details."""
@@ -49,7 +50,7 @@ def publish_ranking[Ranking: RankingResult](
     return job.publish(
         result,
         subtitle,
-        [*detail_tables(result), *extras],
+        chain(detail_tables(result), extras),
         {"matches": result.matches, **(metrics or {})},
         children or children_of(result, {}),
         result.withdrawn,

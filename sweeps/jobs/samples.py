@@ -1,6 +1,6 @@
 """A few matches worth watching, for a report to link to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -19,8 +19,11 @@ from .job import Job
 _PAIRS_SEARCHED = 100
 
 
-def sample_replays(job: Job, fixtures: Sequence[Fixture], agent: str, pairs: int) -> list[Block]:
-    """The agent's best, a typical and its worst match among the fixtures' first pairs: by result, then by margin."""
+def sample_replays(job: Job, fixtures: Sequence[Fixture], agent: str, pairs: int) -> Iterator[Block]:
+    """The agent's best, a typical and its worst match among the fixtures' first pairs: by result, then by margin.
+
+    They are played only when the block is asked for, which may be after the job's results have been shown.
+    """
     pairs = min(pairs, _PAIRS_SEARCHED)
     matches = [
         (*match.result_for(agent), match.pair, place, match.agent0, match)
@@ -47,7 +50,8 @@ def sample_replays(job: Job, fixtures: Sequence[Fixture], agent: str, pairs: int
         f"Matches of {agent} against {series.second if agent == series.first else series.first}, "
         f"chosen from their first {2 * pairs} matches on each scenario. Click one to watch it."
     )
-    return [Table("Replays", ["", "match", "margin"], rows, caption, text_columns=2)] if rows else []
+    if rows:
+        yield Table("Replays", ["", "match", "margin"], rows, caption, text_columns=2)
 
 
 def _page(match: StoredMatch, fixture: Fixture, engine: Engine) -> str | None:

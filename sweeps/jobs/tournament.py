@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from ...sim.errors import unknown
@@ -78,7 +78,7 @@ def run(job: Job, inputs: tuple[AnyGame, RoundRobin]) -> TournamentResult:
     order = [row.agent for row in sorted(board.leaderboard, key=lambda row: row.agent not in contest.challengers)]
     replays = sample_replays(job, contest.closest_rivalry(order), order[0], contest.pairs)
     children = children_of(result, {entrant.label: str(entrant.player) for entrant in contest.entrants})
-    extras = [*means_tables(result.statistics), *replays]
+    extras = chain(means_tables(result.statistics), replays)
     return publish_ranking(job, result, subtitle, margin=game.margin, children=children, extras=extras)
 
 

@@ -17,7 +17,8 @@ from ..specs.settings import find_home
 from ..store.run import Run, find_run, read_run, run_folders
 from ..tracking.client import OFFLINE, is_server, open_client, tracking_uri
 from ..tracking.links import VIEW_TAG, find_logged, report_link, table_link
-from ..tracking.tracker import Tracker, end_dead_runs
+from ..tracking.logger import end_dead_runs
+from ..tracking.tracker import Tracker
 from .live import Live
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000

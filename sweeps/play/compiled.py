@@ -13,6 +13,7 @@ from .fixture import Matchup
 from .own.process import LOADING_SECONDS, Context
 from .own.referee import Referee
 from .runners import bind_both, overlay_bytes, runner_of
+from .threads import play_shared
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class CompiledEngine:
 
     def play(self, matchup: Matchup, seeds: NDArray[np.int64]) -> Outcome:
         if all(player.built_in for player in matchup.players):
-            return Outcome(runner_of(matchup.scenario).play(*bind_both(matchup), seeds), {})
+            return Outcome(play_shared(runner_of(matchup.scenario), *bind_both(matchup), seeds), {})
         return _referee(self).play(matchup, seeds)
 
     def play_one(self, matchup: Matchup, seed: int) -> Outcome:

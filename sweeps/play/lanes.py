@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from itertools import chain, repeat
+from typing import NamedTuple
 
 from ...agents.agent import Player
 from ...cluster import GPU, Backlog, Kind, with_cores
@@ -12,14 +13,24 @@ from .batch import Batch, Played, WarmUp
 from .engine import Engine
 from .fixture import Fixture
 from .gpu_batch import GpuBatch, GpuWarmUp
+from .threads import Threads
 
 _SHORTEST_SECONDS = 0.02
 _SHORTEST_PER_SECOND = 200  # about what a driver can store
 _SPARE_PAIRS = 4  # a batch holds at most this many times the pairs that the last one's pace would fit
 _MOST_PAIRS = 100_000
-# Work within both limits is over sooner than Ray would have started.
-_SMALL_SECONDS, _SMALL_PAIRS = 2.5, 10_000
-_SECONDS_TO_JUDGE_BY = 0.2  # the first calls cost more than their matches
+
+
+class _Small(NamedTuple):
+    """Work within these limits is over sooner without Ray, which takes seconds to start."""
+
+    pairs: int
+    seconds: float
+    seconds_to_judge_by: float  # the first calls cost more than their matches
+
+
+_ON_ONE_CORE = _Small(10_000, 2.5, 0.2)
+_ON_THREADS = _Small(250_000, 15.0, 1.0)
 
 
 class Lane:
@@ -35,7 +46,7 @@ class Lane:
         self._warm_up: Callable[[], None] | None = None
         self._pairs_per_second = 0.0
         self._pairs_played = 0
-        self._has_slow_agent = False
+        self._has_slow_agent = self._has_users_code = False
         self.pairs = 0  # in the queue
         self.matches_played = 0
         self.worker_seconds = 0.0
@@ -47,6 +58,7 @@ class Lane:
             if player.agent not in self._to_warm:
                 self._to_warm[player.agent], self._warm_up = fixture, None
                 self._has_slow_agent |= player.slow
+                self._has_users_code |= not player.built_in
 
     def warm_up(self) -> Callable[[], None]:
         """The same object until an agent is added, so that the pool does not run it again."""
@@ -90,12 +102,20 @@ class Lane:
         seconds = self.pairs * self.worker_seconds / self._pairs_played
         return Backlog(min(self.pairs, seconds / _SHORTEST_SECONDS), seconds + seconds_to_come)
 
-    def is_small(self, seconds_to_come: float) -> bool:
-        if self._has_slow_agent or self.pairs > _SMALL_PAIRS:
+    def is_small(self, seconds_to_come: float, threads: Threads) -> bool:
+        """Whether the driver, with its threads, should go on playing this work itself."""
+        # Users' code runs in other processes, so only the clock tells its cost.
+        spent = self.worker_seconds if self._has_users_code else threads.seconds
+        small = _ON_THREADS if threads.count > 1 and not self._has_users_code else _ON_ONE_CORE
+        if self._has_slow_agent or self.pairs > small.pairs:
             return False
-        left = self.backlog(seconds_to_come).seconds if self.worker_seconds > _SECONDS_TO_JUDGE_BY else 0
+        if spent <= small.seconds_to_judge_by:
+            return True
+        left = self.backlog(seconds_to_come).seconds * spent / self.worker_seconds
+        # Calls of a few seeds each are not shared among the threads.
+        limit = small.seconds if threads.shared_seconds > spent / 2 else _ON_ONE_CORE.seconds
         # A job that adds its work bit by bit never has much left, so the time played counts too.
-        return max(left, self.worker_seconds) < _SMALL_SECONDS
+        return max(left, spent) < limit
 
     def _kind_for(self, engine: Engine) -> Kind:
         return with_cores(engine.cores)

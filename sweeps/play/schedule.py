@@ -16,6 +16,7 @@ from .fixture import Fixture
 from .gpu_batch import GpuBatch, plays_on_gpu
 from .lanes import GpuLane, Lane
 from .progress import console, progress_bar
+from .threads import Threads
 
 # A batch lasts a twentieth of the time played so far, within these bounds, so that long runs make few files.
 _BATCH_SECONDS = (0.25, 2.0)
@@ -36,6 +37,7 @@ class Schedule:
         self._kept_off_gpus: set[str] = set()
         self._held: list[Played] = []
         self._warmed_here: object = None
+        self._threads = Threads(pool.cores_here)
         self._clock: float | None = None  # when time was last added to `play_seconds`; None while nothing is played
         self.withdrawn: dict[Player, WithdrawnError] = {}  # their pairs are not played
         self.wants_sums = False  # whether batches come back with what a round-robin's tally needs
@@ -67,7 +69,9 @@ class Schedule:
                 warm_up()
                 self._warmed_here = warm_up
             batch = self._next_batch(self._cpu)
-            return self._store(batch, batch())
+            with self._threads.in_use():
+                played = batch()
+            return self._store(batch, played)
         if not self.matches_left:
             return []
         if self.pool.would_start_ray:
@@ -117,7 +121,8 @@ class Schedule:
     def _is_small(self) -> bool:
         """Whether this process should play the next batch itself, rather than start a private Ray."""
         is_all_on_cpus = self._cpu.pairs and not self._gpu.pairs
-        return bool(is_all_on_cpus and self.pool.would_start_ray and self._cpu.is_small(self.seconds_to_come))
+        may_play_here = is_all_on_cpus and self.pool.would_start_ray
+        return bool(may_play_here and self._cpu.is_small(self.seconds_to_come, self._threads))
 
     def _seconds_to_come(self, lane: Lane) -> float:
         return self.seconds_to_come * lane.worker_seconds / (self.worker_seconds or 1)

@@ -48,7 +48,7 @@ def update(client: MlflowClient, logged: MlflowRun, entry: Entry) -> None:
     last_step = {_STEP_TAG: str(moments[-1].step)} if moments else {}
     tags = [RunTag(*item) for item in news({**entry.tags, **last_step}, held.tags)]
     if metrics or params or tags:
-        client.log_batch(logged.info.run_id, metrics, params, tags)
+        client.log_batch(logged.info.run_id, metrics, params, tags, synchronous=True)
     if RANK_TAG not in entry.tags and RANK_TAG in held.tags:
         del held.tags[RANK_TAG]
         client.delete_tag(logged.info.run_id, RANK_TAG)

@@ -15,9 +15,9 @@ from support import launched, match_log, mlflow_runs, wait_until
 from tiltyard import sweeps
 from tiltyard.sweeps.jobs.ui import _server
 from tiltyard.sweeps.store.run import read_run
-from tiltyard.sweeps.tracking import tracker
 from tiltyard.sweeps.tracking.client import open_client
 from tiltyard.sweeps.tracking.links import find_logged
+from tiltyard.sweeps.tracking.logger import end_dead_runs
 
 # It is slow for as long as the file `slow` exists.
 GAME = """
@@ -63,7 +63,7 @@ def test_a_tournament_is_shown_truly_while_it_runs_is_extended_and_after_any_end
             process.send_signal(ending)
             process.wait()
         if ending == signal.SIGKILL:
-            tracker.end_dead_runs(open_client(home), read_run(home / "runs/run"))
+            end_dead_runs(open_client(home), read_run(home / "runs/run"))
         assert shown(home)[0] == "KILLED"
         assert "Leaderboard" in shown(home)[1]
         slow.unlink()

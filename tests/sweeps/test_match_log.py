@@ -44,7 +44,7 @@ def test_joined_rows_keep_their_forfeits_and_players(tmp_path):
 class ShufflingPool:
     """Keeps so many batches out, and finishes them in any order."""
 
-    would_start_ray = False
+    would_start_ray, cores_here = False, 1
 
     def __init__(self, workers):
         self.size, self.finished, self._out, self._dice = workers, 0, [], random.Random(0)

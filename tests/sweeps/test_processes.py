@@ -97,22 +97,54 @@ def test_a_local_run_listens_on_loopback_and_contacts_nothing_else(tmp_path):
     ]
     # MLflow stays quiet by itself where it sees that it is under test.
     unaware = ["env", "-u", "CI", "-u", "PYTEST_CURRENT_TEST"]
-    on_ray = ["--agent", "attack-nearest", "--agent", "focus-fire", "--scenario", "1v1", "--pairs", 20_000]
+    on_ray = ["--agent", "attack-nearest", "--agent", "focus-fire", "--scenario", "1v1", "--pairs", 300_000]
     with launched("tournament", *on_ray, "--home", tmp_path, prefix=[*trace, *unaware]) as process:
         _, errors = process.communicate()
     assert process.returncode == 0, errors
     addresses = set(re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', (tmp_path / "calls").read_text()))
-    assert addresses
+    assert addresses  # Ray has started
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
 def test_a_small_job_plays_the_same_matches_without_ray(home):
-    with launched("tournament", "--pairs", 5, "--json", PYTHONPROFILEIMPORTTIME="1") as process:
+    with launched("tournament", "--pairs", 150, "--json", PYTHONPROFILEIMPORTTIME="1") as process:
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert re.search(r"\| +numba$", errors, re.MULTILINE)
     assert not re.search(r"\| +ray$", errors, re.MULTILINE)
-    assert match_log(json.loads(output)["folder"]) == match_log(sweeps.tournament(pairs=5).folder)
+    result = json.loads(output)
+    assert match_log(result["folder"]) == match_log(sweeps.tournament(pairs=150, name="on Ray").folder)
+    assert mlflow_runs(home, result["run"]) == mlflow_runs(home, "on Ray")
+
+
+def logging_process(command):
+    """Waits for it to start."""
+    wait_until(lambda: any("logging_server" in " ".join(child.cmdline()) for child in descendants(command)))
+    return next(child for child in descendants(command) if "logging_server" in " ".join(child.cmdline()))
+
+
+def test_results_do_not_wait_for_the_logging_process_and_are_logged_if_it_dies(home):
+    with launched("tournament", "--pairs", 5, "--name", "run") as process:
+        (logger := logging_process(process)).suspend()
+        assert "is the best" in process.stdout.readline()
+        logger.kill()
+        assert process.wait() == 0
+        assert "MLflow: tiltyard ui run" in process.stdout.read()
+    assert mlflow_runs(home, "run")[""][0] == "FINISHED"
+
+
+def test_the_logging_process_ends_with_a_killed_command(home):
+    with launched("tournament") as process:
+        logger = logging_process(process)
+        process.kill()
+        wait_until(lambda: all_ended([logger]))
+
+
+def test_a_closed_pipe_does_not_keep_a_run_out_of_mlflow(home):
+    with launched("tournament", "--pairs", 5, "--name", "run") as process:
+        process.stdout.close()
+        process.wait()
+    assert mlflow_runs(home, "run")[""][0] == "FINISHED"
 
 
 def test_a_cluster_given_by_address_plays_the_same_matches(home, cluster_address):
