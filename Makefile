@@ -1,16 +1,20 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PLAYABLE := .venv/playable
 GECKODRIVER := build/geckodriver
 K8S_TOOLS := build/k8s-tools
 GPU_ENV := build/gpu-env
 # These hang, kill, interrupt and damage real processes, servers and runs, which takes minutes.
 FAULT_TESTS := $(patsubst %,tests/sweeps/test_%.py,external_games isolation live own_agents processes stored_runs tracking)
 
-.PHONY: demo test fault-test env-test page-test docs docs-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test release-test
+.PHONY: demo install test fault-test env-test page-test docs docs-test lint format signatures models bounds-test install-test cluster-test driver-cost k8s-test gpu-test release-test
 
-demo: $(INSTALLED)
-	$(BIN)/tiltyard tournament
+# uv leaves it to Python to compile a library when it is first imported, so Python must be allowed to keep the result.
+demo: $(if $(wildcard $(INSTALLED)),$(INSTALLED),$(PLAYABLE))
+	PYTHONDONTWRITEBYTECODE= $(BIN)/tiltyard tournament
+
+install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore=,$(FAULT_TESTS))
@@ -86,6 +90,16 @@ models: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# All but torch, which only training needs and which is four fifths of the download, and the tools for development.
+# uv is several times quicker than pip, but does not read pip's settings, such as a mirror. If it fails, pip takes over.
+$(PLAYABLE): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	echo torch > .venv/left-out.txt
+	$(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt --excludes .venv/left-out.txt --editable . \
+	  || $(MAKE) install
 	touch $@
 
 $(GECKODRIVER):
