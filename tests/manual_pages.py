@@ -11,8 +11,8 @@ PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob(
 _BLOCK = re.compile(r"(?P<before>.*?)^```(?P<language>\S*)\n(?P<text>.*?)^```$", re.DOTALL | re.MULTILINE)
 _SAVE = re.compile(r"Save\s+this\s+as\s+`([^`]+)`[.:]\s*\Z")
 _NOT_RUN = re.compile(r"<!-- not run: .* -->\s*\Z")
-# Anything from `tiltyard` on, after variables such as A=b or a launcher such as srun.
-_COMMAND = re.compile(r"^(?:\w+=\S+ |srun .*? )*((?:tiltyard|cd|python examples/)\b.*)", re.MULTILINE)
+# A command may follow variables such as A=b or the launcher srun, and ends at &, && or |.
+_COMMAND = re.compile(r"^(?:\w+=\S+ |srun .*? )*((?:tiltyard|cd|python examples/)\b[^&|\n]*)", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -24,7 +24,15 @@ class Block(NamedTuple):
     def commands(self):
         """The words of each command that is Tiltyard's, runs an example or changes the folder."""
         lines = _COMMAND.findall(self.text.replace("\\\n", " ")) if self.language == "sh" else []
-        return [shlex.split(line.removesuffix("&"), comments=True) for line in lines]
+        return [shlex.split(line, comments=True) for line in lines]
+
+    def commands_to_run(self):
+        """Without those that serve until they are stopped, or that need a cluster or a GPU."""
+        return [
+            words
+            for words in self.commands()
+            if self.can_run and words[1] not in ("ui", "node") and not {"--address", "cuda"} & set(words)
+        ]
 
 
 def blocks(page):

@@ -15,14 +15,8 @@ SMALLER = {
     "sweep": "--matches 32 --holdout_pairs 2",
     "tournament": "--pairs 16",
     "train": "--matches 20 --epochs 1 --pairs 2",
-    "bench": "--seconds 0.01",
     "examples/train_policy.py": "--decisions 1000",
 }
-
-
-def can_run_here(words):
-    """No command that serves until it is stopped, or that needs a cluster or a GPU."""
-    return words[1] not in ("ui", "node") and not {"--address", "cuda"} & set(words)
 
 
 @pytest.fixture
@@ -47,7 +41,7 @@ def follow(home, tiltyard, monkeypatch):
         for block in blocks(page):
             if block.save_as:
                 Path(block.save_as).write_text(block.text)
-            for words in filter(can_run_here, block.commands() if block.can_run else ()):
+            for words in block.commands_to_run():
                 printed += run(words if full_size else words + SMALLER.get(words[1], "").split())
         return printed
 

@@ -1,5 +1,7 @@
 """The commands that the manual shows are valid, and those of the README and the guides run."""
 
+from functools import cache
+
 import pytest
 import typer
 from manual_pages import PAGES, blocks, code
@@ -23,16 +25,23 @@ def commands(page):
     return [words for block in blocks(page) for words in block.commands() if words[0] == "tiltyard"]
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES))
+def is_followed(page):
+    return page.startswith(FOLLOWED) and any(block.commands_to_run() for block in blocks(page))
+
+
+@cache
+def command_named(name):
+    return typer.main.get_command(build_app([name])).commands[name]
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)])
 def test_the_command_line_accepts_every_command(page):
     for _, name, *arguments in commands(page):
-        group = typer.main.get_command(build_app([name]))
-        assert name in group.commands
         if "--help" not in arguments:
-            group.commands[name].make_context(name, arguments)  # raises for a wrong flag or value
+            command_named(name).make_context(name, arguments)  # raises for a wrong flag or value
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.startswith(FOLLOWED) and commands(page)])
+@pytest.mark.parametrize("page", [*filter(is_followed, PAGES)])
 def test_the_commands_run(page, follow):
     assert all(follow(page))  # each has succeeded, and has printed something
 

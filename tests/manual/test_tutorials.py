@@ -38,7 +38,7 @@ def test_from_an_empty_file_to_a_tuned_agent(tutorial):
 
 def test_a_sweep_gains_on_its_holdout(tutorial):
     tutorial("sweep")
-    assert result("formation")["holdout"]["gain"]["low"] > 0
+    assert result("formation")["holdout"]["gain"] > 0.5
 
 
 def test_from_a_game_of_ones_own_to_a_balanced_one(tutorial):
