@@ -25,6 +25,7 @@ maximum_signature_line_length = 100
 
 html_theme = "furo"
 html_title = "Tiltyard"
+html_static_path = html_css_files = ["site.css"]
 html_copy_source = html_show_copyright = False
 
 
