@@ -35,7 +35,7 @@ docs: $(INSTALLED)
 	@echo The manual starts at build/site/docs/index.html
 
 docs-test: $(INSTALLED)
-	$(BIN)/pytest tests/manual
+	$(BIN)/pytest -n 2 tests/manual
 
 bounds-test: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 tests/games/test_conformance.py -k 'signature or invariants'

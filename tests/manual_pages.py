@@ -8,7 +8,7 @@ from support import ROOT
 
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 
-_BLOCK = re.compile(r"(?P<before>.*?)^```(?P<language>\S*)\n(?P<text>.*?)^```$", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"^```(?P<language>\S*)\n(?P<text>.*?)^```$", re.DOTALL | re.MULTILINE)
 _SAVE = re.compile(r"Save\s+this\s+as\s+`([^`]+)`[.:]\s*\Z")
 _NOT_RUN = re.compile(r"<!-- not run: .* -->\s*\Z")
 # A command may follow variables such as A=b or the launcher srun, and ends at &, && or |.
@@ -36,9 +36,11 @@ class Block(NamedTuple):
 
 
 def blocks(page):
-    for found in _BLOCK.finditer((ROOT / page).read_text()):
-        saved = _SAVE.search(found["before"])
-        yield Block(found["language"], found["text"], saved and saved[1], not _NOT_RUN.search(found["before"]))
+    text = (ROOT / page).read_text()
+    for found in _BLOCK.finditer(text):
+        before = text[: found.start()]
+        saved = _SAVE.search(before)
+        yield Block(found["language"], found["text"], saved and saved[1], not _NOT_RUN.search(before))
 
 
 def code(page, language):
