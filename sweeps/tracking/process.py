@@ -15,7 +15,7 @@ from typing import Any
 
 
 class ProcessGoneError(Exception):
-    pass
+    """It has died, so the command must log by itself."""
 
 
 class LoggingProcess:
@@ -27,6 +27,7 @@ class LoggingProcess:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         self._courier = ThreadPoolExecutor(1)  # so that Ctrl-C cannot cut a message in two
+        self._is_ended = False
 
     def call(self, request: object) -> Any:
         try:
@@ -39,6 +40,7 @@ class LoggingProcess:
         return answer
 
     def end(self) -> None:
+        self._is_ended = True
         self._process.kill()
         self._courier.shutdown()
         with suppress(BrokenPipeError), self._process:
@@ -50,7 +52,8 @@ class LoggingProcess:
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
         except OSError, EOFError, pickle.UnpicklingError:
-            return ProcessGoneError()
+            # A thread that still waits for a silent server must not begin to load MLflow while Python exits.
+            return ConnectionError("the command has ended") if self._is_ended else ProcessGoneError()
 
 
 logging_process: ContextVar[LoggingProcess | None] = ContextVar("logging_process", default=None)
