@@ -61,7 +61,7 @@ class Player:
     parameters: Parameters
 
     def __str__(self) -> str:
-        return format_call(self.agent, self.parameters.model_dump(exclude_defaults=True))
+        return format_call(self.agent, self.parameters.written())
 
     @property
     def built_in(self) -> bool:
@@ -88,6 +88,11 @@ class Player:
     @property
     def slow(self) -> bool:
         return find_agent(self.game, self.agent).slow
+
+    def depends_on(self) -> dict[str, str]:
+        net_version = find_agent(self.game, self.agent).net_version
+        version = net_version(self.parameters) if net_version else None
+        return {f"the shipped net of {self.agent}": str(version)} if version else {}
 
     def varied(self, params: Mapping[str, Any]) -> Self:
         """The same agent with some other values. Raises InputError if it refuses them."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..sim.documents import read_bytes
 from ..sim.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "model.npz"
 MAX_BYTES = 50 * 2**20
 _LARGEST = np.float64(1e18)  # whose square still fits single precision
@@ -24,10 +24,11 @@ _LARGEST = np.float64(1e18)  # whose square still fits single precision
 class SavedModel:
     kind: str
     arrays: Mapping[str, NDArray[Any]]
+    format: int = FORMAT
 
     def to_bytes(self) -> bytes:
         content = io.BytesIO()
-        np.savez_compressed(content, allow_pickle=False, format=FORMAT, kind=self.kind, **self.arrays)
+        np.savez_compressed(content, allow_pickle=False, format=self.format, kind=self.kind, **self.arrays)
         return content.getvalue()
 
     def array(self, name: str, *shape: int | None) -> NDArray[Any]:
@@ -61,4 +62,4 @@ def load_model(name: str, shipped: Mapping[str, Path], kinds: Collection[str]) -
         raise InputError(f"written in format {version} by a later Tiltyard. Upgrade to open it.")
     if kind not in kinds:
         raise InputError(f"this is a {kind[:40]!r} model, and here a model must be {' or '.join(map(repr, kinds))}.")
-    return SavedModel(kind, arrays)
+    return SavedModel(kind, arrays, version)

@@ -53,6 +53,10 @@ class Parameters(Model):
         limits = cls.model_json_schema()["properties"][name]
         return (limits["minimum"], limits["maximum"]) if {"minimum", "maximum"} <= limits.keys() else None
 
+    def written(self) -> dict[str, Any]:
+        """The values that must follow the agent's name to give these parameters."""
+        return self.model_dump(exclude_defaults=True)
+
     def pack(self) -> Params:
         """The values in order. A word stands as its place among the field's choices, and other text as -1."""
 
@@ -82,6 +86,8 @@ class Agent:
     slow: bool = False  # whether a match can take many seconds, which Ctrl-C cuts short only on a worker
     gpu: bool = False  # whether `--device cuda` plays it there; each thread then has room for its memory
     version: int = 1  # goes up with any change to its code, defaults or shipped models that changes a match
+    # In place of that, for a shipped net that only some values of its parameters use. None for the others.
+    net_version: Callable[[Any], int | None] | None = None
 
     def bind(self, parameters: Parameters) -> BoundAgent:
         data = np.frombuffer(self.data(parameters) if self.data else b"", np.uint8)

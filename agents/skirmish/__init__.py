@@ -25,6 +25,7 @@ AGENTS = [
         overlay=threat.threat_labels,
         overlay_reads_memory=False,
         slow=True,
+        net_version=TreeParameters.net_version,
     ),
     Agent(
         "champion",
@@ -35,6 +36,7 @@ AGENTS = [
         data=champion.ChampionParameters.data,
         models=("relational",),
         slow=True,
+        version=2,
     ),
     Agent(
         "portfolio",

@@ -1,6 +1,7 @@
 """A unit's actions as one set of bits: first a blow at each enemy, then the nine steps, of which the centre stands."""
 
-from ...sim.grid.state import ATTACK, MAX_UNITS, MOVE, attack, hold, move, unit_type
+from ...sim.bits import members
+from ...sim.grid.state import ATTACK, MAX_UNITS, MOVE, attack, distance, hold, move, unit_type
 from ...sim.grid.tiles import STEP_X, STEP_Y, steps_into
 from ...sim.kernel import Record, inline
 from .targets import within
@@ -14,6 +15,17 @@ def blows_and_steps(state: Record, world: Record, side: int, unit: int) -> int:
     """The enemies in range, and the free tiles around."""
     steps = steps_into(state.free, state.x[side, unit], state.y[side, unit])
     return within(state, side, unit, unit_type(state, world, side, unit).range) | steps << MAX_UNITS
+
+
+@inline
+def near_the_enemy(state: Record, world: Record, side: int, steps: int) -> int:
+    """The ready units that would be in range of an enemy, or it in theirs, after that many steps."""
+    near = 0
+    for unit in members(state.ready[side]):
+        for enemy in members(state.alive[1 - side]):
+            reach = max(unit_type(state, world, side, unit).range, unit_type(state, world, 1 - side, enemy).range)
+            near |= (distance(state, side, unit, enemy) <= reach + steps) << unit
+    return near
 
 
 @inline

@@ -12,14 +12,17 @@ from ...sim.match import Bytes, Params
 from ..model_files import load_model
 from . import relational_net
 from .actions import STAND, action_of, blows_and_steps, give
+from .own_inputs import load_inputs
 from .raters import NET_COST, SHIPPED, model_bytes, relational_weights
-from .rollouts import ARENA, FOCUS_FIRE, OWN_TACTICS, SCRIPTS, follow_script, play_on, prepare, set_up
+from .reliance import ERRORS, STRETCHES, check_net, reliance
+from .rollouts import ARENA, FOCUS_FIRE, SCRIPTS, TACTICS, follow_script, play_on, prepare, set_up
 from .stalling import PROGRESS, is_stalled
 from .tactics import TacticsParameters
 
 _SCRIPT_COUNT = len(SCRIPTS)
-_ROLLOUT, _FOE = 30, 31  # what the dice are rolled for
-_DICE_NOISE = 4  # hit points by which a well-foretold blow can still differ
+_ROLLOUT, _FOE, _CHECK = 30, 31, 32  # what the dice are rolled for
+_USUAL_TEMPO = 59  # a unit's cycles for one step and one blow, on average in `7v7`
+_FIRST_CHECKS, _CHECK_EVERY = 8, 8  # of the net; the second is in decisions
 
 
 class ChampionParameters(TacticsParameters):
@@ -37,13 +40,19 @@ class ChampionParameters(TacticsParameters):
     """How early the worse actions are dropped."""
     model: str = Field("relational", min_length=1)
     """The net: the shipped one, a file or an MLflow URI."""
+    inputs: str = ""
+    """For a net with inputs of your own: their function, as FILE.py:NAME."""
+    x1: float = 0
+    x2: float = 0
+    x3: float = 0
+    x4: float = 0
 
     def data(self) -> bytes:
-        return model_bytes(load_model(self.model, SHIPPED, ["relational"]))
+        return model_bytes(load_model(self.model, SHIPPED, ["relational"]), load_inputs(self.inputs))
 
 
 _PARAMETERS = ChampionParameters.dtype()
-_TACTICS = TacticsParameters.dtype()
+_MELEE_WAIT, _RANGED_WAIT = map([*TacticsParameters.model_fields].index, ("melee_wait", "ranged_wait"))
 _TACTICS_SIZE = len(TacticsParameters.model_fields)
 MEMORY = np.dtype(
     [
@@ -52,6 +61,8 @@ MEMORY = np.dtype(
         ("plan", "i8", MAX_UNITS),  # an action for each ready unit
         ("misfit", "f8", _SCRIPT_COUNT),
         ("foe", "i8"),
+        ("horizon", "i8"),
+        ("errors", ERRORS),
         ("progress", PROGRESS),
         ("totals", "f8", 64),  # by action
         ("layers", relational_net.LAYERS),
@@ -70,57 +81,81 @@ def decide(
     arena = mind.arena
     if not mind.decisions:
         prepare(arena, world)
-        mind.foe = FOCUS_FIRE
+        mind.foe, mind.horizon = TACTICS, max(int(settings.horizon * _tempo(world)), 1)
     elif settings.budget:
         _judge_scripts(state, mind, side, key, settings.recall)
-    arena.tactics.settings, budget = params[:_TACTICS_SIZE].view(_TACTICS)[0], int(settings.budget)
+    for index in range(_TACTICS_SIZE):
+        arena.tactics[index] = params[index]
+    budget, net = int(settings.budget), relational_weights(data)
     if is_stalled(state, mind.progress):
-        arena.tactics.settings.melee_wait = arena.tactics.settings.ranged_wait = budget = 0
+        arena.tactics[_MELEE_WAIT] = arena.tactics[_RANGED_WAIT] = budget = 0
+    if budget and mind.decisions % _CHECK_EVERY == 0:
+        for check in range(1 if mind.decisions else _FIRST_CHECKS):
+            set_up(arena, state, TACTICS, TACTICS if check % 2 == 0 else FOCUS_FIRE)
+            dice = roll(key, state.tick, check, _CHECK)
+            budget -= check_net(arena, dice, mind.horizon, net, mind.layers, mind.errors)
     mind.decisions, mind.last = mind.decisions + 1, state
-    set_up(arena, state, OWN_TACTICS, OWN_TACTICS)
+    set_up(arena, state, TACTICS, TACTICS)
     follow_script(arena, side, key)
     for unit in members(state.ready[side]):
         mind.plan[unit] = action_of(state, arena.orders[side], side, unit)
     budget //= count(state.ready[side])
     for unit in members(state.ready[side]):
-        if budget:
-            _improve(
-                mind, side, unit, roll(key, state.tick, unit, _ROLLOUT), budget, settings, relational_weights(data)
-            )
+        if budget > 0:
+            _improve(mind, side, unit, roll(key, state.tick, unit, _ROLLOUT), budget, settings, net)
         give(state, orders, side, unit, mind.plan[unit])
 
 
+@inline
+def _tempo(world: Record) -> float:
+    """How much slower than the usual ones these units are."""
+    cycles = 0
+    for side in range(2):
+        for unit in range(world.army_size[side]):
+            kind = world.types[side, world.starts[side, unit].kind]
+            cycles += kind.step_cycles + kind.attack_cycles
+    return float(cycles / (_USUAL_TEMPO * (world.army_size[0] + world.army_size[1])))
+
+
 @kernel
-def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings: Record, net: Record) -> None:
+def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings: Record, net: Bytes) -> None:
     """Race the unit's actions on shared dice, dropping the worst as the budget runs out."""
     scripted = mind.plan[unit]
     rivals = (blows_and_steps(mind.last, mind.arena.world, side, unit) | 1 << STAND) & ~(1 << scripted)
     starters, spent, rounds = count(rivals), 0, 0
     mind.totals.fill(0)
     while rivals and spent < budget:
-        dice, lot = roll(key, rounds, 0, _ROLLOUT), roll(key, rounds, 0, _FOE)
-        foe = mind.foe if lot < settings.trust * 2**32 else below(roll(lot, 0, 0, _FOE), FOCUS_FIRE + 1)
+        dice, foe = roll(key, rounds, 0, _ROLLOUT), _draw_foe(mind, roll(key, rounds, 0, _FOE), settings)
+        uses_net = roll(key, rounds, 0, _CHECK) < max(reliance(mind.errors), settings.x3) * 2**32 and settings.x3 >= 0
+        until = mind.last.tick + mind.horizon * (1 if uses_net else STRETCHES)
         for action in members(rivals | 1 << scripted):
             mind.plan[unit] = action
             _take_first_turn(mind, side, foe, dice)
-            spent += play_on(mind.arena, dice, mind.last.tick + int(settings.horizon)) + NET_COST
-            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net)
+            spent += play_on(mind.arena, dice, until) + (NET_COST if uses_net else 1)
+            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net, uses_net)
         rounds += 1
         room = float(starters)
         for _ in range(int(settings.narrowing)):
             room *= max(1 - spent / budget, 0.0)
         while count(rivals) > room + 1:
             rivals &= ~(1 << extreme(mind.totals, rivals, -1))
-    mind.totals[scripted] += settings.gain * rounds
+    mind.totals[scripted] += settings.gain * rounds + settings.x2
     best = extreme(mind.totals, rivals | 1 << scripted, 1)
     mind.plan[unit] = best if mind.totals[best] > mind.totals[scripted] else scripted
+
+
+@inline
+def _draw_foe(mind: Record, lot: int, settings: Record) -> int:
+    """The best-fitting script, the more often the better it fits. Otherwise any of those that advance."""
+    trust = settings.trust + (1 - settings.trust) * settings.x1 / (1 + mind.misfit[mind.foe])
+    return int(mind.foe if lot < trust * 2**32 else below(roll(lot, 0, 0, _FOE), TACTICS + 1))
 
 
 @kernel
 def _take_first_turn(mind: Record, side: int, foe: int, key: int) -> None:
     """Set the arena to the last decision, and carry out the plan against a script."""
     arena = mind.arena
-    set_up(arena, mind.last, foe if side else OWN_TACTICS, OWN_TACTICS if side else foe)
+    set_up(arena, mind.last, foe if side else TACTICS, TACTICS if side else foe)
     for unit in members(mind.last.ready[side]):
         give(mind.last, arena.orders[side], side, unit, mind.plan[unit])
     follow_script(arena, 1 - side, key)
@@ -128,9 +163,9 @@ def _take_first_turn(mind: Record, side: int, foe: int, key: int) -> None:
 
 
 @inline
-def _outlook(mind: Record, net: Record) -> float:
+def _outlook(mind: Record, net: Bytes, uses_net: bool) -> float:
     state = mind.arena.state
-    if state.alive[0] and state.alive[1]:
+    if uses_net and state.alive[0] and state.alive[1]:
         return relational_net.evaluate(state, mind.arena.world, net, mind.layers)
     return situation_value(state)
 
@@ -147,7 +182,9 @@ def _judge_scripts(state: Record, mind: Record, side: int, key: int, recall: flo
             place = 1 - side, enemy
             wrong += foretold.x[place] != state.x[place] or foretold.y[place] != state.y[place]
         for unit in members(mind.last.alive[side]):
-            wrong += abs(foretold.hp[side, unit] - state.hp[side, unit]) >= _DICE_NOISE
+            # The dice can halve a blow, so only a wound that came unforeseen, or did not come, counts.
+            before = mind.last.hp[side, unit]
+            wrong += (foretold.hp[side, unit] < before) != (state.hp[side, unit] < before)
         mind.misfit[script] = mind.misfit[script] * recall + wrong
     for script in range(_SCRIPT_COUNT):
         if mind.misfit[script] < mind.misfit[mind.foe]:

@@ -13,6 +13,7 @@ from ..model_files import FILE_NAME, load_model
 from . import raters, threat
 from .rollouts import ARENA, take_world
 
+_KINDS = [kind for kinds in raters.KINDS.values() for kind in kinds]
 _RATING = np.dtype([("snapshot", threat.SNAPSHOT), ("workspace", raters.WORKSPACE)], align=True)
 
 
@@ -34,7 +35,7 @@ def rating_net(model: str | Path = "relational") -> Bytes:
     """
     path = Path(model) / FILE_NAME if model not in raters.SHIPPED and Path(model).is_dir() else model
     try:
-        return np.frombuffer(raters.model_bytes(load_model(str(path), raters.SHIPPED, raters.SHIPPED)), np.uint8)
+        return np.frombuffer(raters.model_bytes(load_model(str(path), raters.SHIPPED, _KINDS)), np.uint8)
     except InputError as error:
         raise InputError(f"model {str(model)!r}: {error}") from None
 

@@ -36,9 +36,11 @@ class PlayoutParameters(Parameters):
     """What judges the end of a playout: the rating net, or the margin as it stands."""
     model: str = Field("relational", min_length=1)
     """The net: a shipped one, a file or an MLflow URI."""
+    inputs: str = ""
+    """For a net with inputs of your own: their function, as FILE.py:NAME."""
 
     def data(self) -> bytes:
-        return rater_bytes("net", self.model) if self.rater == "net" else b""
+        return rater_bytes("net", self.model, self.inputs) if self.rater == "net" else b""
 
 
 @inline

@@ -44,6 +44,11 @@ def _stray(arena: Record, state: Record, key: int, variant: int) -> None:
     advance(arena.state, arena.world, arena.orders, arena.scratch, key)
 
 
+def rollout_seeds(keys: NDArray[np.int64], rollout: int) -> NDArray[np.int64]:
+    """By match, the same dice as in `label_one`."""
+    return np.array([roll(key, 0, rollout, _ROLLOUT) for key in keys.tolist()], np.int64)
+
+
 @inline
 def label_one(arena: Record, state: Record, key: int, scripts: NDArray[np.int64], rollout: int) -> float:
     """Positions of one match share their dice, so that the differences between them are measured well."""

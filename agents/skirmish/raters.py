@@ -9,26 +9,31 @@ from numpy.typing import NDArray
 from ...sim.bits import members
 from ...sim.errors import InputError
 from ...sim.grid.state import situation_value
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, spliced
 from ...sim.match import Bytes
 from ..model_files import SavedModel, load_model, shipped_models
 from . import relational_net, threat
+from .own_inputs import OwnInputs, load_inputs
 from .relational_net import Floats
 
 SHIPPED = shipped_models(Path(__file__).with_name("models"))
-KINDS = {"net": ("relational", "paper"), "knn": ("knn",)}  # by rater; the first is also the model used by default
-SUM, RELATIONAL, PAPER, KNN = range(4)
+RELATIONAL_VERSION = 2  # of the shipped net of that name
+KINDS = {
+    "net": ("relational", "paper", "paper-health"),
+    "knn": ("knn",),
+}  # by rater; the first is also the model used by default
+SUM, RELATIONAL, PAPER, PAPER_HEALTH, KNN = range(5)
 TILES = threat.SIZE**2
 PAPER_WIDTH = 400
+PLANES = {"paper": 1, "paper-health": 2}  # of the matrix, by kind of net
 NEIGHBOURS = 5
 NET_COST = 16  # of one rating, in the simulated decisions that a search's budget counts
 MAX_EXAMPLES = 3600
 
-_HEADER = np.dtype({"names": ["rater", "width", "bias"], "formats": ["i4", "i4", "f4"], "itemsize": 32})
+_HEADER = np.dtype({"names": ["rater", "width", "bias", "length"], "formats": ["i4", "i4", "f4", "i4"], "itemsize": 32})
 _START = _HEADER.itemsize
 WORKSPACE = np.dtype([("sums", "f4", MAX_EXAMPLES), ("layers", relational_net.LAYERS)], align=True)
 _LANES = 16
-_SMALLEST_MODEL = 4 * TILES * NEIGHBOURS  # bytes
 
 
 @kernel
@@ -43,14 +48,18 @@ def rate(state: Record, world: Record, snapshot: Record, workspace: Record, side
     if header.rater == SUM:
         return threat.threat_sum(snapshot, side)
     rows, sums = rater[_START:].view(np.float32), workspace.sums[: header.width]
-    _weigh_matrix(state, snapshot, side, rows, sums)
-    outputs = rows[(TILES + 1) * header.width :]
-    return float(header.bias + _output_layer(sums, outputs)) if header.rater == PAPER else _neighbours(sums, outputs)
+    planes = 2 if header.rater == PAPER_HEALTH else 1
+    _weigh_matrix(state, snapshot, side, planes, rows, sums)
+    outputs = rows[(planes * TILES + 1) * header.width :]
+    return _neighbours(sums, outputs) if header.rater == KNN else float(header.bias + _output_layer(sums, outputs))
 
 
 @inline
 def is_model(rater: Bytes) -> bool:
-    return len(rater) >= _START + _SMALLEST_MODEL and RELATIONAL <= rater[0] <= KNN
+    if len(rater) < _START:
+        return False
+    header: Record = rater[:_START].view(_HEADER)[0]
+    return bool(RELATIONAL <= header.rater <= KNN and header.length == len(rater) - _START)
 
 
 @inline
@@ -59,25 +68,26 @@ def reads_threats(rater: Bytes) -> bool:
     return bool(header.rater != RELATIONAL)
 
 
-@inline
-def relational_weights(rater: Bytes) -> Record:
-    return rater[_START:].view(relational_net.WEIGHTS)[0]
+@spliced
+def relational_weights(rater: Bytes) -> Bytes:
+    return rater[_START:]
 
 
 @kernel
-def _weigh_matrix(state: Record, snapshot: Record, side: int, rows: Floats, sums: Floats) -> None:
-    """The threat matrix times a row for each tile, plus a last row. Only the occupied tiles' rows are read."""
+def _weigh_matrix(state: Record, snapshot: Record, side: int, planes: int, rows: Floats, sums: Floats) -> None:
+    """The matrix times a row for each tile of each plane, plus a last row. Only the occupied tiles' rows are read."""
     width = len(sums)
-    last = rows[TILES * width :]
+    last = rows[planes * TILES * width :]
     for column in range(width):
         sums[column] = last[column]
-    for owner in range(2):
-        for unit in members(snapshot.inside[owner]):
-            x, y = threat.place(state, snapshot, owner, unit)
-            row = rows[(y * threat.SIZE + x) * width :]
-            value = snapshot.threat[owner, unit] if owner == side else -snapshot.threat[owner, unit]
-            for column in range(width):
-                sums[column] += value * row[column]
+    for plane in range(planes):
+        for owner in range(2):
+            for unit in members(snapshot.inside[owner]):
+                x, y = threat.place(state, snapshot, owner, unit)
+                row = rows[(plane * TILES + y * threat.SIZE + x) * width :]
+                value = threat.signed_value(state, snapshot, side, plane, owner, unit)
+                for column in range(width):
+                    sums[column] += value * row[column]
 
 
 @inline
@@ -108,20 +118,22 @@ def _neighbours(distances: Floats, labels: Floats) -> float:
 
 
 @lru_cache(maxsize=16)
-def rater_bytes(rater: str, model: str = "") -> bytes:
+def rater_bytes(rater: str, model: str = "", inputs: str = "") -> bytes:
     """What `rate` reads."""
     if rater == "sum":
         return _packed(SUM)
-    return model_bytes(load_model(model or KINDS[rater][0], SHIPPED, KINDS[rater]))
+    return model_bytes(load_model(model or KINDS[rater][0], SHIPPED, KINDS[rater]), load_inputs(inputs))
 
 
-def model_bytes(model: SavedModel) -> bytes:
+def model_bytes(model: SavedModel, inputs: OwnInputs | None = None) -> bytes:
     if model.kind == "relational":
-        fields = relational_net.WEIGHTS
-        return _packed(RELATIONAL, *(model.array(name, *fields[name].shape) for name in fields.names or ()))
-    if model.kind == "paper":
-        hidden = model.array("hidden", TILES, PAPER_WIDTH), model.array("hidden_bias", PAPER_WIDTH)
-        return _packed(PAPER, *hidden, model.array("output", PAPER_WIDTH), bias=float(model.array("output_bias")))
+        return _with_header(RELATIONAL, relational_net.net_bytes(model, inputs))
+    if inputs:
+        raise InputError(f"a {model.kind} model takes no `inputs`.")
+    if planes := PLANES.get(model.kind):
+        hidden = model.array("hidden", planes * TILES, PAPER_WIDTH), model.array("hidden_bias", PAPER_WIDTH)
+        rater, bias = PAPER if planes == 1 else PAPER_HEALTH, float(model.array("output_bias"))
+        return _packed(rater, *hidden, model.array("output", PAPER_WIDTH), bias=bias)
     matrices = model.array("matrices", None, TILES).astype(np.float64)
     if not NEIGHBOURS <= len(matrices) <= MAX_EXAMPLES:
         raise InputError(f"it holds {len(matrices):,} examples, not {NEIGHBOURS} to {MAX_EXAMPLES:,}.")
@@ -131,6 +143,11 @@ def model_bytes(model: SavedModel) -> bytes:
 
 
 def _packed(rater: int, *arrays: NDArray[np.floating], bias: float = 0) -> bytes:
+    content = b"".join(array.astype(np.float32).tobytes() for array in arrays)
+    return _with_header(rater, content, len(arrays[-1]) if arrays else 0, bias)
+
+
+def _with_header(rater: int, content: bytes, width: int = 0, bias: float = 0) -> bytes:
     header = np.zeros(1, _HEADER)
-    header[0] = rater, len(arrays[-1]) if arrays else 0, bias
-    return b"".join([header.tobytes(), *(array.astype(np.float32).tobytes() for array in arrays)])
+    header[0] = rater, width, bias, len(content)
+    return header.tobytes() + content

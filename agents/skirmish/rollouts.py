@@ -7,13 +7,13 @@ from ...sim.grid.skirmish.rules import over
 from ...sim.grid.state import NEVER, ORDERS, STATE, WORLD, scratch_dtype, situation_value
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes
-from . import scripts
-from .tactics import TACTICS, follow_tactics
+from . import scripts, tactics
 
-SCRIPTS = ("attack-nearest", "attack-move", "focus-fire", "stand-ground")
-ATTACK_NEAREST, ATTACK_MOVE, FOCUS_FIRE, STAND_GROUND, OWN_TACTICS = range(len(SCRIPTS) + 1)
-_USUAL_PERIOD = scripts.AttackMoveParameters().period
+SCRIPTS = ("attack-nearest", "attack-move", "focus-fire", "tactics", "stand-ground", "kite")
+ATTACK_NEAREST, ATTACK_MOVE, FOCUS_FIRE, TACTICS, STAND_GROUND, KITE = range(len(SCRIPTS))
+_USUAL_PERIOD, _USUAL_TACTICS = scripts.AttackMoveParameters().period, tactics.TacticsParameters().pack()
 _MOVE_BYTES, _FOCUS_BYTES = scripts.ATTACK_MOVE_MEMORY.itemsize, scripts.FOCUS_FIRE_MEMORY.itemsize
+_TACTICS_BYTES = tactics.TACTICS.itemsize
 
 
 def arena_dtype(chart_size: int) -> np.dtype[np.void]:
@@ -24,8 +24,8 @@ def arena_dtype(chart_size: int) -> np.dtype[np.void]:
             ("orders", ORDERS, 2),
             ("scripts", "i8", 2),
             ("params", "f8", 1),
-            ("memory", "u1", (2, max(_MOVE_BYTES, _FOCUS_BYTES))),
-            ("tactics", TACTICS),
+            ("memory", "u1", (2, max(_MOVE_BYTES, _FOCUS_BYTES, _TACTICS_BYTES))),
+            ("tactics", "f8", len(_USUAL_TACTICS)),  # that script's parameters
             ("scratch", scratch_dtype(chart_size)),
         ],
         align=True,
@@ -39,6 +39,8 @@ ARENA = arena_dtype(24)  # charts every built-in map in under a megabyte
 def prepare(arena: Record, world: Record) -> None:
     take_world(arena, world)
     arena.params[0] = _USUAL_PERIOD
+    for index in range(len(_USUAL_TACTICS)):
+        arena.tactics[index] = _USUAL_TACTICS[index]
 
 
 @inline
@@ -71,8 +73,10 @@ def follow_script(arena: Record, side: int, key: int) -> None:
         scripts.attack_nearest(state, world, orders, side, key + side, params, memory, memory)
     elif arena.scripts[side] == ATTACK_MOVE:
         scripts.attack_move(state, world, orders, side, key + side, params, memory, memory[:_MOVE_BYTES])
-    elif arena.scripts[side] == OWN_TACTICS:
-        follow_tactics(state, world, orders, side, arena.tactics)
+    elif arena.scripts[side] == TACTICS:
+        tactics.decide(state, world, orders, side, key + side, arena.tactics[:], memory, memory[:_TACTICS_BYTES])
+    elif arena.scripts[side] == KITE:
+        scripts.kite(state, world, orders, side, key + side, params, memory, memory[:_FOCUS_BYTES])
     elif arena.scripts[side] == STAND_GROUND:
         scripts.stand_ground(state, world, orders, side, key + side, params, memory, memory)
     else:

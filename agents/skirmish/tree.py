@@ -12,14 +12,17 @@ from ...sim.grid.skirmish.rules import over
 from ...sim.grid.state import MAX_UNITS, NEVER, ORDERS, STATE, attack, scratch_dtype
 from ...sim.kernel import Record, inline, kernel
 from ...sim.match import Bytes, Params
+from ...sim.records import overwrite
 from . import influence, threat
-from .actions import STAND, destination, give, step_to
+from .actions import STAND, blows_and_steps, destination, give, near_the_enemy, step_to
 from .pruning import NEEDS_THREATS, pruned
 from .raters import WORKSPACE, rate
+from .stalling import PROGRESS, is_stalled
 from .targets import NOBODY, nearest
 from .tree_parameters import AVERAGE, CHILDREN, MAX_RULES, TreeParameters
 
 MAX_DEPTH = 32
+_NEAR = 5  # steps out of range, beyond which a unit without rules just walks up
 _PARAMETERS = TreeParameters.dtype()
 _CENTRE, _TIE, _CUT = 10, 11, 12  # what the dice are rolled for
 
@@ -53,6 +56,7 @@ SEARCH = np.dtype(
         ("rule_set", "i8"),
         ("detouring", "i8"),  # the engine keeps this only for units whose routes it finds itself
         ("best", "i1", MAX_UNITS),
+        ("progress", PROGRESS),
         ("influence", influence.INFLUENCE),
         ("orders", ORDERS, 2),
         ("scratch", scratch_dtype(1)),
@@ -80,6 +84,9 @@ def decide(
         attack(orders, unit, nearest(state, side, unit, state.alive[1 - side], roll(key, state.tick, unit, 0)))
     if not searched:
         return
+    if not search.rule_count:
+        _choose_unit_by_unit(state, world, orders, search, data[MAX_RULES:])
+        return
     root.state, horizon = state, min(state.tick + int(settings.lookahead), world.time_limit - 1)
     root.state.detouring[side] = search.detouring
     if _expand(root, world, search, int(settings.nodes)) > 1:
@@ -106,6 +113,31 @@ def _begin(world: Record, search: Record, settings: Record, data: Bytes) -> None
         if data[index]:
             search.rules[index], search.rule_count = data[index] - 1, index + 1
             search.rule_set |= 1 << search.rules[index]
+
+
+@kernel
+def _choose_unit_by_unit(state: Record, world: Record, orders: Record, search: Record, rater: Bytes) -> None:
+    """Without rules the joint actions are too many. Each unit in turn takes its best, given those of the others."""
+    side, key, plan, child = search.side, search.key, search.best, search.path[1].state
+    for unit in members(state.ready[side]):
+        plan[unit] = nearest(state, side, unit, state.alive[1 - side], roll(key, state.tick, unit, 0))
+    best, has_choice = -np.inf, not is_stalled(state, search.progress)
+    for unit in members(near_the_enemy(state, world, side, _NEAR) if has_choice else 0):
+        choice = plan[unit]
+        others = (blows_and_steps(state, world, side, unit) | 1 << STAND) & ~(1 << choice)
+        for turn in range(-1 if best == -np.inf else 0, count(others)):
+            plan[unit] = choice if turn < 0 else nth(others, turn)
+            overwrite(child, state)
+            for friend in members(state.ready[side]):
+                give(state, search.orders[side], side, friend, plan[friend])
+            advance(child, world, search.orders, search.scratch, key)
+            value = rate(child, world, search.snapshot, search.workspace, side, rater)
+            search.rated += 1
+            if value > best:
+                best, choice = value, plan[unit]
+        plan[unit] = choice
+    for unit in members(state.ready[side]):
+        give(state, orders, side, unit, plan[unit])
 
 
 @kernel

@@ -7,11 +7,13 @@ from pydantic import Field, field_validator, model_validator
 from ...sim.agent import Parameters
 from ...sim.documents import KeyedError
 from ...sim.errors import unknown
+from ...sim.match import Bytes
 from .pruning import RULES, SEQUENCES
-from .raters import KINDS, SHIPPED, rater_bytes
+from .raters import KINDS, RELATIONAL_VERSION, SHIPPED, rater_bytes
 
 MAX_RULES = 32
 CHILDREN, AVERAGE, MINIMUM = range(3)
+NO_RULES = "none"
 _JOIN = "+"
 
 
@@ -21,7 +23,7 @@ class TreeParameters(Parameters):
     model: str = ""
     """For knn and net: a shipped model, a file or an MLflow URI."""
     rules: str = "attack-k-nearest"
-    """A sequence of pruning rules, or a list of rules."""
+    """A sequence of pruning rules, a list of rules, or none. Plain tree(rater=net) has none."""
     backup: Literal["children", "average", "minimum"] = "children"
     """Rate the root's children, or rate the leaves and pass up their average or minimum."""
     lookahead: int = Field(32, ge=1, le=300)
@@ -32,6 +34,8 @@ class TreeParameters(Parameters):
     """Enemies kept by the rules with k in their name."""
     decay: float = Field(0.5, ge=0, le=1)
     """The share of a cell's influence that reaches the next cell."""
+    inputs: str = ""
+    """For a net with inputs of your own: their function, as FILE.py:NAME."""
 
     @classmethod
     def choices(cls, name: str) -> tuple[Any, ...]:
@@ -53,12 +57,32 @@ class TreeParameters(Parameters):
             raise KeyedError("the rater `sum` takes no model. Add rater=net or rater=knn.", "model")
         if self.model in SHIPPED and self.model not in KINDS[self.rater]:
             raise KeyedError(unknown(f"{self.rater} model", self.model, KINDS[self.rater]), "model")
-        return self
+        return self if "rules" in self.model_fields_set else self._with_usual_rules()
+
+    def _with_usual_rules(self) -> Self:
+        """The shipped net has learned to choose among all actions. Settings of the pruned tree ask for that tree."""
+        is_plain = self.model_dump(exclude_defaults=True).keys() <= {"rater", "model", "rules"}
+        rules = NO_RULES if is_plain and self.net_version() else type(self).model_fields["rules"].default
+        return self if rules == self.rules else self.model_copy(update={"rules": rules})
+
+    def written(self) -> dict[str, Any]:
+        keys = (
+            super().written().keys() - {"rules"} if self._with_usual_rules() is self else {*super().written(), "rules"}
+        )
+        return {key: value for key, value in self if key in keys}
 
     def sequence(self) -> list[str]:
         names = [name.strip() for name in self.rules.split(_JOIN)]
-        return [rule for name in names for rule in SEQUENCES.get(name, (name,))]
+        return [rule for name in names if name != NO_RULES for rule in SEQUENCES.get(name, (name,))]
+
+    def net_version(self) -> int | None:
+        return RELATIONAL_VERSION if self.rater == "net" and self.model in ("", "relational") else None
 
     def data(self) -> bytes:
         rules = bytes(RULES.index(rule) + 1 for rule in self.sequence())
-        return rules.ljust(MAX_RULES, b"\0") + rater_bytes(self.rater, self.model)
+        return rules.ljust(MAX_RULES, b"\0") + rater_bytes(self.rater, self.model, self.inputs)
+
+
+def rater_of(data: Bytes) -> bytes:
+    """The rater within the data of a `tree`."""
+    return data[MAX_RULES:].tobytes()

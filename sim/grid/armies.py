@@ -56,7 +56,7 @@ class ArmyScenario[Kind: Fighter](Scenario):
         if not isinstance(types, dict):
             raise KeyedError("expected unit types by name.", "units")
         known = [name for name, given in types.items() if not isinstance(given, dict) or "symbol" in given]
-        for key in ("units", *SIDES, "shares"):
+        for key in ("units", *SIDES, "shares", "ranges"):
             for name in values[key] if isinstance(values.get(key), dict) else ():
                 if name not in known:
                     hint = "A new type goes under `units`, with a symbol and all its values."

@@ -3,7 +3,7 @@
 from ..dice import below, roll
 from ..kernel import Record, inline, kernel
 from . import tiles
-from .state import ARMY_SIZE, KIND, MAX_TYPES, MAX_UNITS, NEVER, PLACE, ROCK, SLOT
+from .state import ARMY_SIZE, KIND, MAX_TYPES, MAX_UNITS, NEVER, PLACE, ROCK, SLOT, VALUE
 
 _ATTEMPTS_PER_ROCK = 8
 
@@ -36,6 +36,7 @@ def deploy(state: Record, world: Record, seed: int) -> None:
 def draw_world(world: Record, scratch: Record, seed: int) -> None:
     """Draw armies and rocks that a half turn maps onto each other, with a way between any two units."""
     taken = scratch.before
+    _draw_types(world, seed)
     _draw_armies(world, taken, seed)
     attempt = 0
     while True:
@@ -50,6 +51,34 @@ def draw_world(world: Record, scratch: Record, seed: int) -> None:
         if _connected(world, taken, scratch.reached):
             return
         attempt += 1
+
+
+@kernel
+def _draw_types(world: Record, seed: int) -> None:
+    """Both sides get the same values."""
+    for index in range(MAX_TYPES):
+        low, high, key = world.lowest[index], world.highest[index], roll(seed, 0, index, VALUE)
+        for side in range(2):
+            kind = world.types[side, index]
+            kind.hp = _draw_value(kind.hp, low.hp, high.hp, key, 0)
+            kind.armour = _draw_value(kind.armour, low.armour, high.armour, key, 1)
+            kind.damage = _draw_value(kind.damage, low.damage, high.damage, key, 2)
+            kind.piercing = _draw_value(kind.piercing, low.piercing, high.piercing, key, 3)
+            kind.range = _draw_value(kind.range, low.range, high.range, key, 4)
+            kind.step_cycles = _draw_value(kind.step_cycles, low.step_cycles, high.step_cycles, key, 5)
+            kind.attack_cycles = _draw_value(kind.attack_cycles, low.attack_cycles, high.attack_cycles, key, 6)
+
+
+@kernel
+def _draw_value(fixed: int, low: int, high: int, key: int, number: int) -> int:
+    """A value's chance goes as 1 / (1 + value), so 20 to 40 is about as likely as 100 to 200."""
+    attempt = 0
+    while high:
+        value = low + below(roll(key, 2 * attempt, number, VALUE), high - low + 1)
+        if below(roll(key, 2 * attempt + 1, number, VALUE), value + 1) <= low:
+            return value
+        attempt += 1
+    return fixed
 
 
 @inline

@@ -18,7 +18,7 @@ MAX_SIZE = 64
 ROWS = ("u8", MAX_SIZE + 2)
 NEVER = 2**31 - 1
 # What the dice are rolled for.
-BLOW, STEP, CONTEST, SLOT, ARMY_SIZE, PLACE, KIND, ROCK = range(8)
+BLOW, STEP, CONTEST, SLOT, ARMY_SIZE, PLACE, KIND, ROCK, VALUE = range(9)
 
 _UNITS = (2, MAX_UNITS)
 TYPE_VALUES = ("hp", "armour", "damage", "piercing", "range", "reaction", "priority", "step_cycles", "attack_cycles")
@@ -60,6 +60,8 @@ WORLD = np.dtype(
         ("min_units", "i8"),
         ("max_units", "i8"),
         ("shares", "i8", MAX_TYPES),
+        ("lowest", UNIT_TYPE, MAX_TYPES),  # a type's value is drawn too, unless its highest is 0
+        ("highest", UNIT_TYPE, MAX_TYPES),
     ],
     align=True,
 )

@@ -32,7 +32,7 @@ def changed_code(record: RunRecord, game: AnyGame | None, depends_on: Mapping[st
 
 def _in_format_1(record: RunRecord, name: str) -> str | None:
     """That format lists nothing. Built-in agents and studies were at version 1; users' libraries are unknown."""
-    if record.format > 1 or not name.startswith(("the agent ", "the study ")):
+    if record.format > 1 or not name.startswith(("the agent ", "the study ", "the shipped net ")):
         return None
     is_newcomer = "agents" in record.spec and f'"agent": "{name.split()[-1]}"' not in json.dumps(record.spec)
     return None if is_newcomer and record.job != "train" else "1"

@@ -85,7 +85,7 @@ def resolve(reader: SpecReader, given: DuelSpec) -> tuple[dict[str, Any], tuple[
 def run(job: Job, inputs: tuple[DuelSpec, list[Fixture]]) -> DuelResult:
     spec, fixtures = inputs
     test = SequentialTest(spec)
-    _play(job, fixtures, test)
+    play_until_decided(job, fixtures, test)
     return _publish(job, spec, fixtures, test)
 
 
@@ -109,8 +109,8 @@ class SequentialTest:
 
     def look(self, scores: Any) -> bool:
         """Judge the first pairs' mean scores, and say whether that decides the test."""
-        self.pentanomial = _count(scores, 4)
-        self.counts = _count(scores, _FINE_STEPS) if (4 * scores % 1).any() else self.pentanomial
+        self.pentanomial = count_pairs(scores, 4)
+        self.counts = count_pairs(scores, _FINE_STEPS) if (4 * scores % 1).any() else self.pentanomial
         llr = log_likelihood_ratio(self.counts, self._spec.elo0, self._spec.elo1, self._spec.model)
         self.path.append((sum(self.counts), llr))
         if llr >= self.bounds[1]:
@@ -120,11 +120,11 @@ class SequentialTest:
         return self.verdict != "undecided"
 
 
-def _count(scores: Any, steps: int) -> list[int]:
+def count_pairs(scores: Any, steps: int) -> list[int]:
     return [*map(int, np.bincount(np.rint(steps * scores).astype(int).ravel(), minlength=steps + 1))]
 
 
-def _play(job: Job, fixtures: Sequence[Fixture], test: SequentialTest) -> None:
+def play_until_decided(job: Job, fixtures: Sequence[Fixture], test: SequentialTest) -> None:
     schedule, looks = job.schedule, list(test.looks(len(fixtures)))
     with progress_bar("Duelling", looks[-1] * len(fixtures), "pairs at most") as show:
         for start in range(0, len(looks), _LOOKS_AHEAD):

@@ -90,6 +90,7 @@ class SpecReader(GivenSpec):
                 self.depends_on |= entrant.player.own.depends_on()
             elif entrant.player.built_in:
                 self.use_agents(load_game(game.name), [entrant.player.agent])
+                self.depends_on |= entrant.player.depends_on()
         self.refuse_repeats(key, [entrant.label for entrant in entrants])
         self._check_meetings([(key, index, entrant) for index, entrant in enumerate(entrants)], [])
         return entrants

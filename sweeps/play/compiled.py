@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from ...sim.match import Recording
 from .engine import Outcome
 from .fixture import Matchup
+from .own.hosting import Work
 from .own.process import LOADING_SECONDS, Context
 from .own.referee import Referee
 from .runners import bind_both, overlay_bytes, runner_of
@@ -42,6 +44,12 @@ class CompiledEngine:
         if all(player.built_in for player in matchup.players):
             return runner_of(matchup.scenario).record(*bind_both(matchup), seed, overlay_bytes(matchup))
         return _referee(self).record(matchup, seed)
+
+    def run(self, matchup: Matchup, work: Work) -> Any:
+        """Do other work with the two agents, where their matches would be played. Raises ForfeitError."""
+        if all(player.built_in for player in matchup.players):
+            return work(runner_of(matchup.scenario), *bind_both(matchup), None)
+        return _referee(self).run(matchup, work, 0).value
 
 
 @lru_cache(maxsize=4)

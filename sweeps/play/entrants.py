@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +66,7 @@ class AgentFinder:
         if isinstance(game, ExternalGame):
             return Entrant(label, *game.player(name, params, folder))
         if name in game.agents:
-            return Entrant(
-                label, *self._built_in(player(game.name, name, params), params, folders.get("model", folder))
-            )
+            return self._built_in(label, player(game.name, name, params), params, folders)
         if not (found := self.own_agent(name, folder, game.name)):
             raise InputError(unknown(f"{shown} agent", name, [*game.agents, *sorted(registered().names)]))
         own, files = found
@@ -121,19 +119,33 @@ class AgentFinder:
         (chosen := chosen.with_values(values)).load_data()
         return chosen, tuple(models)
 
-    def _built_in(self, chosen: Player, params: dict[str, Any], folder: Path) -> tuple[Player, PinnedFiles | None]:
+    def _built_in(self, label: str, chosen: Player, params: dict[str, Any], folders: dict[str, Path]) -> Entrant:
         """A model that the user names is loaded now, so that a bad one is refused before play."""
-        shipped, model, files = find_agent(chosen.game, chosen.agent).models, params.get("model"), None
-        if shipped and model:
-            try:
-                if model not in shipped:
-                    files = self.pin_model(model, folder)
-                    parameters = chosen.parameters.model_copy(update={"model": files.written(FILE_NAME)})
-                    chosen = _PlayerWithPinnedModel(chosen.game, chosen.agent, parameters)
-                chosen.bind()
-            except InputError as error:
-                raise InputError(f"{chosen.agent}: model {quoted(model)}: {error}") from None
-        return chosen, files
+        shipped, model, inputs = find_agent(chosen.game, chosen.agent).models, params.get("model"), params.get("inputs")
+        if not (shipped and (model or inputs)):
+            return Entrant(label, chosen)
+        files, code = None, None
+        try:
+            if inputs:
+                code, written = pin_function(inputs, folders["inputs"])
+                chosen = replace(chosen, parameters=chosen.parameters.model_copy(update={"inputs": written}))
+            if model and model not in shipped:
+                files = self.pin_model(model, folders["model"])
+                parameters = chosen.parameters.model_copy(update={"model": files.written(FILE_NAME)})
+                chosen = _PlayerWithPinnedModel(chosen.game, chosen.agent, parameters)
+            chosen.bind()
+        except InputError as error:
+            raise InputError(f"{chosen.agent}: {f'model {quoted(model)}: ' if model else ''}{error}") from None
+        return Entrant(label, chosen, files, (code,) if code else ())
+
+
+def pin_function(written: str, folder: Path) -> tuple[PinnedFiles, str]:
+    """The files of `path/file.py:function`, and how a run's spec names it."""
+    path, _, function = written.rpartition(":")
+    if not path.endswith(".py"):
+        raise InputError(f"write the function as FILE.py:NAME, not {quoted(written)}.")
+    files = pin(folder / user_path(path))
+    return files, files.written(f"{Path(path).name}:{function}")
 
 
 def _is_saved_agent(path: Path) -> bool:

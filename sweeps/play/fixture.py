@@ -31,7 +31,7 @@ class Entrant:
     label: str
     player: Player
     files: PinnedFiles | None = field(default=None, compare=False)
-    models: tuple[PinnedFiles, ...] = field(default=(), compare=False)  # that a user's agent's parameters name
+    models: tuple[PinnedFiles, ...] = field(default=(), compare=False)  # other files that its parameters name
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The files, which may hold a model, go to each worker once and not with every batch.

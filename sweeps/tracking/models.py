@@ -12,7 +12,7 @@ from ..play.progress import console
 from ..specs.credentials import cause_of
 from ..store.run import Run
 from .client import home_lock, open_client, tracking_uri, uses_own_database
-from .versions import ID_TAG, MODEL_FOLDER, remember_versions
+from .versions import ID_TAG, remember_versions
 
 
 @contextmanager
@@ -34,8 +34,19 @@ def downloaded(home: Path, uri: str) -> Iterator[Path]:
         yield path
 
 
-def register(run: Run, logged: str, name: str, curves: Mapping[str, Sequence[float]]) -> str | None:
-    """The version's URI, or None after a warning. A run that is logged again keeps its version."""
+def register(
+    run: Run,
+    logged: str,
+    name: str,
+    curves: Mapping[str, Sequence[float]],
+    folders: Sequence[str],
+    chosen: str,
+    alias: str | None,
+) -> dict[str, str] | None:
+    """The URI of the model in each of the run's folders, or None after a warning. The alias goes to the chosen one.
+
+    A run that is logged again keeps its versions.
+    """
     try:
         client = open_client(run.home)
         from mlflow.entities import Metric
@@ -47,21 +58,30 @@ def register(run: Run, logged: str, name: str, curves: Mapping[str, Sequence[flo
         with home_lock(run.home):
             if not client.search_registered_models(f"name = '{name}'"):
                 client.create_registered_model(name)
-            source = f"{client.get_run(logged).info.artifact_uri}/{MODEL_FOLDER}"
-            versions = [
-                version
+            artifacts = client.get_run(logged).info.artifact_uri
+            versions = {
+                str(version.source).rpartition("/")[2]: version
                 for version in client.search_model_versions(f"name = '{name}'")
                 if version.run_id == logged or version.tags.get(ID_TAG) == run.record.id
-            ]
-            versions = versions or [client.create_model_version(name, source, logged, {ID_TAG: run.record.id})]
-            uri = f"models:/{name}/{versions[0].version}"
-            if not versions[0].description:
-                client.update_model_version(name, versions[0].version, f"In an agent's parameters: model={uri}")
-            client.set_tag(logged, "model", uri)
+            }
+            uris = {}
+            for folder in folders:
+                if folder not in versions:
+                    versions[folder] = client.create_model_version(
+                        name, f"{artifacts}/{folder}", logged, {ID_TAG: run.record.id}
+                    )
+                uris[folder] = f"models:/{name}/{versions[folder].version}"
+                if not versions[folder].description:
+                    client.update_model_version(
+                        name, versions[folder].version, f"In an agent's parameters: model={uris[folder]}"
+                    )
+            if alias:
+                client.set_registered_model_alias(name, alias, versions[chosen].version)
+            client.set_tag(logged, "model", uris[chosen])
             if uses_own_database(run.home):
                 remember_versions(client, run.home)
     except Exception as error:  # MLflow, its database driver and its artifact store each raise their own
         console.print(f"Not registered in MLflow: {cause_of(error)}")
         console.print(f"To try again: {run.resume_command}")
         return None
-    return uri
+    return uris

@@ -1,11 +1,12 @@
 """Skirmish scenarios: unit types, and either a text map or the recipe for a drawn one."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from ...documents import KeyedError
+from ...documents import Document, KeyedError
 from ...kernel import Record
 from ...match import new_record
 from ..armies import SIDES, Amount, ArmyScenario, Cycles, Fighter
@@ -13,7 +14,9 @@ from ..setup import home_width
 from ..state import MAX_SIZE, MAX_UNITS, WORLD
 from .counts import with_counts
 
-_DRAWING_KEYS = ("width", "height", "rocks", "min_units", "max_units", "shares")
+_DRAWING_KEYS = ("width", "height", "rocks", "min_units", "max_units", "shares", "ranges")
+
+type DrawnValue = Literal["hp", "armour", "damage", "piercing", "range", "step_cycles", "attack_cycles"]
 
 
 class UnitType(Fighter):
@@ -41,10 +44,25 @@ class SkirmishScenario(ArmyScenario[UnitType]):
     max_units: int = Field(10, ge=1, le=MAX_UNITS)
     """The largest drawn army."""
     shares: dict[str, Amount] = {}
+    ranges: dict[str, dict[DrawnValue, Annotated[list[Amount], Field(min_length=2, max_length=2)]]] = {}
+    """By unit type, the lowest and the highest of each value that a match draws anew."""
 
     def overridable(self) -> dict[str, Any]:
         left_out = () if self.map is None else _DRAWING_KEYS
-        return {key: value for key, value in super().overridable().items() if not key.startswith(left_out)}
+        drawn = {f"{name}.{value}" for name, ranges in self.ranges.items() for value in ranges}
+        values = super().overridable().items()
+        return {key: value for key, value in values if not key.startswith(left_out) and key not in drawn}
+
+    @classmethod
+    def read(cls, document: Document, overrides: Mapping[str, Any]) -> Self:
+        """An override of a drawn value fixes it, as it would otherwise do nothing."""
+        scenario = super().read(document, overrides)
+        fixed = {tuple(cls.locate(key, {})[1:]) for key in overrides}
+        ranges = {
+            name: {value: ends for value, ends in own.items() if (name, value) not in fixed}
+            for name, own in scenario.ranges.items()
+        }
+        return scenario.model_copy(update={"ranges": ranges}) if ranges != scenario.ranges else scenario
 
     def value_of(self, key: str) -> Any:
         *path, last = self.locate(key, {})
@@ -78,6 +96,18 @@ class SkirmishScenario(ArmyScenario[UnitType]):
         room = home_width.py_func(self.width) * self.height  # type: ignore[attr-defined]
         if self.max_units > room:
             raise KeyedError(f"a {self.width} x {self.height} map has room for {room} units a side.", "max_units")
+        for name, ranges in self.ranges.items():
+            for value, (low, high) in ranges.items():
+                self._check_range(name, value, low, high)
+
+    def _check_range(self, name: str, value: str, low: int, high: int) -> None:
+        if low >= high:
+            raise KeyedError(f"give the lower end first. For a fixed {value}, use `units`.", "ranges", name, value)
+        try:
+            for end in (low, high):
+                UnitType.model_validate(self.units[name].model_dump() | {value: end})
+        except ValidationError as error:
+            raise KeyedError(f"{error.errors()[0]['msg']}.", "ranges", name, value) from None
 
     def world(self) -> Record:
         world = new_record(WORLD)
@@ -92,6 +122,9 @@ class SkirmishScenario(ArmyScenario[UnitType]):
         world.rock_pairs = round(self.rocks * self.width * self.height / 2)
         world.min_units, world.max_units = self.min_units, self.max_units
         world.shares[: len(self.units)] = [self.shares.get(name, 0) for name in self.units]
+        for index, name in enumerate(self.units):
+            for value, ends in self.ranges.get(name, {}).items():
+                world.lowest[value][index], world.highest[value][index] = ends
         return world
 
 

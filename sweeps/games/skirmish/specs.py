@@ -1,58 +1,98 @@
 """The spec of `tiltyard train`."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ....agents.skirmish.raters import MAX_EXAMPLES, NEIGHBOURS
-from ....sim.documents import Model, matching
-from ....sim.errors import InputError
-from ....sim.kernel import Record
-from ...specs.entries import USUAL_TIMEOUT, Agents, AgentsOption, OneOrMore, Pairs, ScenariosOption, Seed, Timeout
+from ....agents.skirmish.relational_net import MAX_DEPTH, MAX_WIDTH
+from ....sim.documents import KeyedError, Model, matching
+from ...specs.entries import USUAL_TIMEOUT, Agents, AgentsOption, Pairs, ScenariosOption, Seed, Timeout
 from ...specs.flags import Flag
 from ...specs.runtime_env import RuntimeEnv
 
-MAX_UNITS_HELD = 40_000_000  # in memory, at about 200 bytes each
-USUAL_AGENTS = ("attack-nearest", "attack-move", "focus-fire", "tree", "stand-ground", "random")
+USUAL_AGENTS = ("attack-nearest", "attack-move", "focus-fire", "tactics", "kite", "tree", "stand-ground", "random")
+RELATIONAL_SCENARIOS = ("7v7", "random", "menagerie", "menagerie(rocks=0)")
+USUAL_SCRIPTS = ("focus-fire", "tactics")
 USUAL_OPPONENTS = ("tree(rater=sum)", "attack-nearest", "attack-move", "focus-fire")
-_USUAL_EPOCHS = {"adam": 20, "rprop": 200}
+USUAL_UNIT_LAYERS, USUAL_ARMY_LAYERS = (32, 32), (32,)
+_USUAL_EPOCHS = {"adam": 12, "rprop": 200}
 
-type Kind = Literal["relational", "paper", "knn"]
-type Script = Literal["attack-nearest", "attack-move", "focus-fire", "stand-ground"]
+type Kind = Literal["relational", "paper", "paper-health", "knn"]
+Epochs = Annotated[int, Field(ge=1, le=100_000)]
+Matches = Annotated[int, Field(ge=10, lt=10**8)]
+Layers = Annotated[
+    list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, int | str) else value),
+    Field(min_length=1, max_length=MAX_DEPTH),
+]
+
+
+class SelfPlay(Model):
+    """How each generation after the first is made."""
+
+    rules: str = "none"
+    matches: Matches = 600
+    moments: int = Field(16, ge=1, le=100)
+    horizon: int = Field(50, ge=1, le=1_000_000)
+    epochs: Epochs = 6
+    learning_rate: float = Field(0.003, gt=0, le=1)
+    test_pairs: int = Field(1000, ge=1, le=10_000_000)
+    exploiter_matches: int = Field(600, ge=0, le=1_000_000)
 
 
 class TrainSpec(Model):
     game: Annotated[Literal["skirmish"], Flag(str, "Only skirmish has rating nets.")] = "skirmish"
-    kind: Annotated[Kind, Flag(str, "relational (default), paper for the 400-400-1 net, or knn.")] = "relational"
+    kind: Annotated[Kind, Flag(str, "relational (default), paper for the 400-400-1 net, paper-health or knn.")] = (
+        "relational"
+    )
+    unit_layers: Layers | None = None
+    army_layers: Layers | None = None
+    inputs: Annotated[str | None, Flag(str, "FILE.py:NAME of a function that tells the net more about a unit.")] = None
+    start_from: Annotated[str | None, Flag(str, "A model to go on from: a shipped one, a file or an MLflow URI.")] = (
+        None
+    )
     scenarios: ScenariosOption = None
     agents: AgentsOption = None
-    matches: Annotated[int, Flag(int, "Matches to learn from, for each scenario.")] = Field(5000, ge=10)
+    matches: Annotated[Matches, Flag(int, "Matches to learn from, for each scenario. Default: 5000.")] = 5000
     moments: int = Field(8, ge=1, le=100)
     variants: int = Field(3, ge=1, le=20)
-    scripts: Annotated[list[Script], OneOrMore, Field(min_length=1, max_length=10)] = [
-        "attack-nearest",
-        "attack-move",
-        "focus-fire",
-    ]
+    scripts: Annotated[Agents, Field(max_length=10)] | None = None
     rollouts: int = Field(2, ge=2, le=200)
     optimiser: Literal["adam", "rprop"] = "adam"
-    epochs: Annotated[int | None, Flag(int, "The most passes over the positions.")] = Field(None, ge=1, le=100_000)
+    epochs: Annotated[Epochs | None, Flag(int, "The most passes over the positions.")] = None
     patience: int = Field(10, ge=1)
     learning_rate: float = Field(0.005, gt=0, le=1)
     examples: int = Field(360, ge=NEIGHBOURS, le=MAX_EXAMPLES)
+    generations: Annotated[int | None, Flag(int, "Go on by self-play, until there are this many nets.")] = Field(
+        None, ge=1, le=1000
+    )
+    self_play: SelfPlay | None = None
     opponents: Agents | None = None
-    pairs: Annotated[Pairs, Flag(int, "Seeds for each opponent and scenario of the gauntlet.")] = 200
+    pairs: Annotated[Pairs | None, Flag(int, "Seeds for each opponent and scenario of the gauntlet.")] = None
     registered_as: Annotated[str, matching(r"[\w.-]{1,100}", "up to 100 letters, digits, _, . or -")] | None = None
     seed: Seed = 0
     timeout: Timeout = USUAL_TIMEOUT
     runtime_env: RuntimeEnv = None
 
-    def check_size(self, worlds: Iterable[Record]) -> None:
-        armies = sum(int(world.army_size.sum() or 2 * world.max_units) for world in worlds)
-        if (units := self.matches * self.moments * self.variants * armies) > MAX_UNITS_HELD:
-            raise InputError(f"the positions would hold up to {units:,} units, over the limit of {MAX_UNITS_HELD:,}.")
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in ("unit_layers", "army_layers", "inputs"):
+            if getattr(self, key) and self.kind != "relational":
+                raise KeyedError(f"only a relational net has this, and the kind is {self.kind}.", key)
+        for key in ("start_from", "generations"):
+            if getattr(self, key) and self.kind == "knn":
+                raise KeyedError("knn stores examples, and has no weights to improve.", key)
+        if self.self_play and not self.generations:
+            raise KeyedError("give `generations` too.", "self_play")
+        return self
 
     def with_defaults(self) -> Self:
-        name = self.registered_as or f"{self.game}-{self.kind}"
-        return self.model_copy(update={"epochs": self.epochs or _USUAL_EPOCHS[self.optimiser], "registered_as": name})
+        return self.model_copy(
+            update={
+                "epochs": self.epochs or _USUAL_EPOCHS[self.optimiser],
+                "pairs": self.pairs or (50 if self.generations else 200),
+                "registered_as": self.registered_as or f"{self.game}-{self.kind}",
+                "self_play": (self.self_play or SelfPlay()) if self.generations else None,
+            }
+        )

@@ -1,60 +1,69 @@
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from ....agents.agent import load_game
+from ....agents.agent import load_game, player
 from ....agents.model_files import FILE_NAME, SavedModel, load_model
-from ....sim.errors import InputError
-from ....sim.kernel import Record
+from ....agents.skirmish.own_inputs import load_inputs
+from ....agents.skirmish.raters import SHIPPED, model_bytes
+from ....agents.skirmish.relational_net import Shape, upgraded
+from ....agents.skirmish.relations import INPUT_COUNT
+from ....agents.skirmish.rollouts import SCRIPTS
+from ....sim.kernel import cache_root
 from ....sim.notation import format_call
 from ...jobs.job import Job
 from ...jobs.launch import JobType, launch, with_options
 from ...jobs.ranking import RankingResult, children_of, publish_ranking
 from ...jobs.reader import SpecReader
-from ...play.entrants import entrant
-from ...play.fixture import Entrant, NamedScenario
+from ...play.entrants import entrant, pin_function
+from ...play.fixture import Entrant
 from ...ratings.round_robin import RoundRobin
-from ...report.blocks import Answer, Block, Cell, Plot, Table, Text
-from ...report.cells import estimate_cell, score_cell
+from ...report.blocks import Answer, Block, Plot, Text
+from ...report.cells import score_cell
 from ...report.figures import picture
 from ...report.standings import score_of_row
-from ...specs.entries import AgentEntry
+from ...search.objective import Objective
+from ...search.space import build_space
 from ...specs.settings import Settings
 from ...specs.source import SpecSource
-from ...stats.intervals import mean_of, score_of
 from ...store.changes import only_growing
 from ...store.files import write_whole
 from ...tracking.models import register
 from ...tracking.versions import MODEL_FOLDER
-from .specs import USUAL_AGENTS, USUAL_OPPONENTS, TrainSpec
-from .training.accuracy import Accuracy, measure_accuracy
-from .training.examples import choose_neighbours, load_examples
-from .training.generation import generate
+from .specs import (
+    RELATIONAL_SCENARIOS,
+    USUAL_AGENTS,
+    USUAL_ARMY_LAYERS,
+    USUAL_OPPONENTS,
+    USUAL_SCRIPTS,
+    USUAL_UNIT_LAYERS,
+    TrainSpec,
+)
+from .training.accuracy import measure_accuracy
+from .training.lessons import Curves, Lesson
+from .training.position_log import count_positions
+from .training.report import curves_plot, elo_cell, elo_plot, gauntlet_table, generations_table
+from .training.self_play import Generation, SelfPlay
+from .training.trainer import POSITIONS, Trained, Trainer, Training
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_LABEL = "new model"
+_LABEL, _BEST = "new model", "best"
+_OWN_LABELS = (_LABEL, "generation ", "exploiter ")
 
 
 class TrainResult(RankingResult):
-    model: str  # usable as tree(rater=net, model=…)
+    model: str  # usable as tree(rater=net, model=…); after self-play, the best generation
     model_uri: str | None = None  # the same in MLflow's registry, if that could be reached
     positions: int
-    rmse: dict[str, float]
+    rmse: dict[str, float] = {}  # not after self-play, whose labels rest on the nets' own forecasts
     epochs: int
-
-
-class Training(NamedTuple):
-    spec: TrainSpec
-    entrants: list[Entrant]  # whose matches give the positions
-    opponents: list[Entrant]
-    scenarios: list[NamedScenario]
+    generations: list[Generation] = []
 
 
 @with_options(TrainSpec, Settings)
 def train(spec: SpecSource = None, **options: Any) -> TrainResult:
     """Label positions by rollouts, train a rating net on them, play it in a gauntlet, and register it in MLflow.
+
+    With `generations`, the net then improves by playing against itself.
 
     Args:
         spec: A YAML file or a dictionary. The other arguments override it.
@@ -75,144 +84,156 @@ def train(spec: SpecSource = None, **options: Any) -> TrainResult:
 
 def resolve(reader: SpecReader, given: TrainSpec) -> tuple[dict[str, Any], Training]:
     game, given = reader.built_in_game(given.game), given.with_defaults()
-    reader.use_agents(game, ["tree", *given.scripts])
+    reader.use_agents(game, ["tree", *["tactics"] * bool(given.generations)])
     entrants = reader.entrants(game, "agents", given.agents or USUAL_AGENTS)
+    scripts = reader.entrants(game, "scripts", given.scripts or USUAL_SCRIPTS)
     opponents = reader.entrants(game, "opponents", given.opponents or USUAL_OPPONENTS)
-    if _LABEL in (opponent.label for opponent in opponents):
-        raise reader.error(f"the name {_LABEL!r} is kept for what this job trains.", "opponents")
-    scenarios = reader.scenarios(game, given.scenarios)
-    with reader.blaming("matches"):
-        given.check_size(scenario.definition.world() for scenario in scenarios)
+    if taken := [opponent.label for opponent in opponents if opponent.label.startswith(_OWN_LABELS)]:
+        raise reader.error(f"the name {taken[0]!r} is kept for what this job trains.", "opponents")
+    # The threat matrix knows nothing of a unit's type, so it cannot learn from armies that are drawn.
+    usual = RELATIONAL_SCENARIOS if given.kind == "relational" else game.default_scenarios
+    scenarios = reader.scenarios(game, given.scenarios or usual)
+    if given.self_play:
+        with reader.blaming("self_play", "rules"):
+            player(game.name, "tree", {"rules": given.self_play.rules})
+    given = given.model_copy(update={"inputs": _pin_inputs(reader, given), "start_from": _pin_start(reader, given)})
+    exploiter = entrant(game.name, "tactics")
+    space = build_space(reader, Objective(exploiter.player, opponents, scenarios, "margin", given.seed), None)
     spec = reader.resolved(
         agents=entrants,
+        scripts=[one.label if one.label == str(one.player) in SCRIPTS else one for one in scripts],
         opponents=opponents,
         scenarios=scenarios,
-        epochs=given.epochs,
-        registered_as=given.registered_as,
+        **given.model_dump(
+            mode="json", include={"epochs", "pairs", "registered_as", "self_play", "inputs", "start_from"}
+        ),
     )
-    return spec, Training(given, entrants, opponents, scenarios)
+    return spec, Training(given, _lesson(reader, given), entrants, scripts, opponents, scenarios, exploiter, space)
+
+
+def _pin_inputs(reader: SpecReader, given: TrainSpec) -> str | None:
+    if not given.inputs:
+        return None
+    with reader.blaming("inputs"):
+        files, written = pin_function(given.inputs, reader.folder("inputs"))
+        load_inputs(written)
+    reader.pin(files)
+    return written
+
+
+def _pin_start(reader: SpecReader, given: TrainSpec) -> str | None:
+    """A shipped model is copied too, since a later Tiltyard may ship another."""
+    if not given.start_from:
+        return None
+    with reader.blaming("start_from"):
+        files = reader.finder.pin_model(
+            str(SHIPPED.get(given.start_from, given.start_from)), reader.folder("start_from")
+        )
+    reader.pin(files)
+    return files.written(FILE_NAME)
+
+
+def _lesson(reader: SpecReader, given: TrainSpec) -> Lesson:
+    shape = Shape(tuple(given.unit_layers or USUAL_UNIT_LAYERS), tuple(given.army_layers or USUAL_ARMY_LAYERS))
+    start: SavedModel | None = None
+    if given.start_from:
+        with reader.blaming("start_from"):
+            start = load_model(str(cache_root() / given.start_from), {}, [given.kind])
+            shape = Shape.of(upgraded(start)) if given.kind == "relational" else shape
+            model_bytes(start, load_inputs(given.inputs or "") if shape.inputs > INPUT_COUNT else None)
+    for key, widths in (("unit_layers", shape.unit), ("army_layers", shape.army)):
+        if getattr(given, key) not in (None, [*widths]):
+            raise reader.error(f"a net keeps its shape, and the one in `start_from` has {[*widths]}.", key)
+    assert given.epochs
+    fitting = given.optimiser, given.learning_rate, given.epochs, given.patience
+    return Lesson("Training", given.kind, shape.unit, shape.army, start, *fitting, given.seed)
 
 
 def run(job: Job, training: Training) -> TrainResult:
-    given, entrants, opponents, scenarios = training
-    worlds = {scenario.label: scenario.definition.world() for scenario in scenarios}
-    generate(job, given, scenarios, entrants)
-    model, curves = _learn(job, given, worlds, use_gpu=job.may_use_gpu)
-    accuracy = measure_accuracy(job.run, [*worlds.values()], model)
-    params, trained = _keep(job, given, model)
-    gauntlet = RoundRobin([trained, *opponents], scenarios, given.pairs, given.seed, {_LABEL})
-    result = _try_out(job, given, gauntlet, params, accuracy, curves)
-    if result.mlflow_run_id and given.registered_as:
-        errors = {f"{name}_rmse": values for name, values in curves.items()}
-        result.model_uri = register(job.run, result.mlflow_run_id, given.registered_as, errors)
-    if result.model_uri:
-        result.summary.append(registered := Text(f"MLflow has it as {result.model_uri}."))
-        job.add_to_report(registered)
+    if training.spec.generations:
+        return _run_self_play(job, training, training.spec.generations)
+    trainer, path = Trainer(job, training), job.run.folder / MODEL_FOLDER / FILE_NAME
+    model, curves = trainer.learn_from_scripts(path)
+    trained = trainer.keep(model, path, _LABEL)
+    worlds = [*training.worlds.values()]
+    accuracy = measure_accuracy(job.run.folder / POSITIONS, worlds, model_bytes(model, trainer.inputs))
+    rmse = {name: error.value for name, error in accuracy.rmse().items()}
+    caption = (
+        "Forecasts against what happened, on positions that training never saw. A perfect rater follows the grey line."
+    )
+    calibration = Plot("Calibration", accuracy.draw_calibration, caption, (9, 3.2))
+    job.run.write("calibration.png", picture(calibration, "png"))
+    finding = (
+        f"The model typically misses a match's final margin by {rmse['net']:.2f}. Going by the margin so far misses "
+        f"it by {rmse['margin']:.2f}."
+    )
+    result = _try_out(job, training, trained, [], curves, finding, [accuracy.table(), calibration], rmse=rmse)
+    _register(job, training, result, {f"{name}_rmse": values for name, values in curves.items()})
     return result
 
 
-def _learn(
-    job: Job, given: TrainSpec, worlds: Mapping[str, Record], use_gpu: bool
-) -> tuple[SavedModel, dict[str, list[float]]]:
-    training, validation = load_examples(job.run, worlds, given.kind)
-    if given.kind == "knn":
-        return choose_neighbours(training, given.examples, given.seed), {}
-    from .training.fitting import fit
-
-    return fit(job.run, given, training, validation, use_gpu)
-
-
-def _keep(job: Job, given: TrainSpec, model: SavedModel) -> tuple[dict[str, str], Entrant]:
-    """Write the model to the run. Returns the parameters with which `tree` plays it, and that player."""
-    path = job.run.folder / MODEL_FOLDER / FILE_NAME
-    try:
-        load_model(str(path), {}, [model.kind])  # the matches already stored were played by these very bytes
-    except InputError:
-        write_whole(path, model.to_bytes())
-    params = {"rater": "knn" if given.kind == "knn" else "net", "model": str(path)}
-    trained = entrant(given.game, AgentEntry(name=_LABEL, agent="tree", params=params))
-    assert trained.files
-    trained.files.write(job.run.folder)
-    job.pinned.append(trained.files)
-    return params, trained
+def _run_self_play(job: Job, training: Training, generations: int) -> TrainResult:
+    lineage = SelfPlay(job, training).run(generations)
+    write_whole(job.run.folder / MODEL_FOLDER / FILE_NAME, lineage.best.path.read_bytes())
+    rows = lineage.generations
+    best = [row for row in rows if row.kept][-1]
+    finding = f"It is generation {best.number} of {len(rows)}, and {elo_cell(best)} Elo stronger than the first."
+    finding = finding if best.verdict else "It is the first generation, since no later one was shown to be stronger."
+    blocks = generations_table(rows), elo_plot(rows)
+    result = _try_out(job, training, lineage.best, lineage.rivals, lineage.curves, finding, blocks, generations=rows)
+    _register(
+        job, training, result, {key: [getattr(row, key) for row in rows] for key in ("elo", "elo_low", "elo_high")}
+    )
+    return result
 
 
 def _try_out(
     job: Job,
-    given: TrainSpec,
-    gauntlet: RoundRobin,
-    params: Mapping[str, str],
-    accuracy: Accuracy,
-    curves: Mapping[str, Sequence[float]],
+    training: Training,
+    trained: Trained,
+    rivals: Sequence[Entrant],
+    curves: Curves,
+    finding: str,
+    blocks: Sequence[Block],
+    **fields: Any,
 ) -> TrainResult:
+    """Play the gauntlet, and publish the run. Of the blocks, the first goes into the summary."""
+    given, label, scenarios = training.spec, trained.entrant.label, training.scenarios
+    gauntlet = RoundRobin([trained.entrant, *training.opponents, *rivals], scenarios, given.pairs, given.seed, {label})
     board = gauntlet.play(job.schedule, job.live.offer_board)
-    rmse = {name: error.value for name, error in accuracy.rmse().items()}
-    epochs = len(curves.get("training", ()))
-    result = TrainResult(**dict(board), model=params["model"], positions=accuracy.positions, rmse=rmse, epochs=epochs)
-    calibration = Plot(
-        "Calibration",
-        accuracy.draw_calibration,
-        "Forecasts against what happened, on positions that training never saw. A perfect rater follows the grey line.",
-        (9, 3.2),
-    )
-    job.run.write("calibration.png", picture(calibration, "png"))
-    plots: list[Block] = [calibration]
-    if curves:
-        plots.append(
-            Plot("Learning curves", partial(_draw_curves, curves), "The error after each pass over the positions.")
-        )
-    headline: list[Block] = [
-        _gauntlet_table(job, gauntlet, board.withdrawn),
-        accuracy.table(),
-        Text(f"To play it: {format_call('tree', params)}"),
-    ]
-    scenarios = ", ".join(scenario.label for scenario in gauntlet.scenarios)
+    sizes = {"positions": count_positions(job.run.folder), "epochs": len(curves.get("training", ()))}
+    result = TrainResult(**dict(board), model=str(trained.path), **sizes, **fields)
     subtitle = (
-        f"A {given.kind} model from {result.positions:,} positions on {scenarios}, "
+        f"A {given.kind} model from {result.positions:,} positions on {', '.join(one.label for one in scenarios)}, "
         f"from seed {given.seed}. Its gauntlet has {given.pairs:,} side-swapped pairs for each opponent and scenario."
     )
-    own = next(row for row in board.leaderboard if row.agent == _LABEL)
-    answer = Answer(
-        f"With the new model, the tree search scores {score_cell(score_of_row(own))} against its opponents. The model "
-        f"typically misses a match's final margin by {rmse['net']:.2f}. Going by the margin so far misses it by "
-        f"{rmse['margin']:.2f}."
-    )
+    score = score_cell(score_of_row(next(row for row in board.leaderboard if row.agent == label)))
+    table = gauntlet_table(job, gauntlet, label, board.withdrawn)
     return publish_ranking(
         job,
         result,
         subtitle,
-        answer=answer,
+        answer=Answer(f"With the new model, the tree search scores {score} against its opponents. {finding}"),
         margin=load_game(given.game).margin,
         children=children_of(board, {one.label: str(one.player) for one in gauntlet.entrants}),
-        findings=headline,
-        extras=plots,
-        metrics={f"rmse_{name}": value for name, value in rmse.items()},
+        findings=[table, blocks[0], Text(f"To play it: {format_call('tree', trained.params)}")],
+        extras=[*blocks[1:], *([curves_plot(curves)] if curves else [])],
+        metrics={f"rmse_{name}": value for name, value in result.rmse.items()},
     )
 
 
-def _gauntlet_table(job: Job, gauntlet: RoundRobin, withdrawn: Sequence[str]) -> Table:
-    rows: list[list[Cell | str]] = []
-    for scenario in gauntlet.scenarios:
-        for fixture in gauntlet.fixtures(scenario):
-            series = fixture.series
-            scores, margins = (
-                job.schedule.log.for_first(series, key, range(gauntlet.pairs)) for key in ("score", "margin")
-            )
-            opponent = series.second or ""
-            if opponent == _LABEL:
-                opponent, scores, margins = series.first, 1 - scores, -margins
-            if opponent not in withdrawn:
-                cells = score_cell(score_of(scores), shaded=True), estimate_cell(mean_of(margins), "+z.2f")
-                rows.append([scenario.label, opponent, *cells])
-    return Table("The new model's gauntlet", ["scenario", "opponent", "score", "margin"], rows, text_columns=2)
+def _register(job: Job, training: Training, result: TrainResult, curves: Curves) -> None:
+    if not (result.mlflow_run_id and (name := training.spec.registered_as)):
+        return
+    models = [Path(one.model).parent.name for one in result.generations] or [MODEL_FOLDER]
+    chosen, alias = Path(result.model).parent.name, _BEST if result.generations else None
+    if uris := register(job.run, result.mlflow_run_id, name, curves, models, chosen, alias):
+        result.model_uri = uris[chosen]
+        for generation, uri in zip(result.generations, uris.values(), strict=False):
+            generation.model_uri = uri
+        also = f" and as models:/{name}@{alias}" if alias else ""
+        result.summary.append(registered := Text(f"MLflow has it as {result.model_uri}{also}."))
+        job.add_to_report(registered)
 
 
-def _draw_curves(curves: Mapping[str, Sequence[float]], figure: Figure) -> None:
-    axes = figure.subplots()
-    for name, values in curves.items():
-        axes.plot(range(1, len(values) + 1), values, ".-", label=f"{name} matches")
-    axes.set(xlabel="epoch", ylabel="RMSE", ylim=0)
-    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-
-
-JOB = JobType("train", TrainSpec, resolve, run, TrainResult, only_growing("pairs"))
+JOB = JobType("train", TrainSpec, resolve, run, TrainResult, only_growing("pairs", "generations"))

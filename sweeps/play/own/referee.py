@@ -110,14 +110,18 @@ class Referee:
             if done >= len(seeds):
                 return _with_forfeits_judged(matchup, outcome)
 
-    def record(self, matchup: Matchup, seed: int) -> Recording:
-        work = partial(_record, seed, overlay_bytes(matchup))
+    def run(self, matchup: Matchup, work: Work, seed: int) -> _Attempt:
+        """An attempt that has succeeded. Raises ForfeitError if an agent fails in a new process too."""
         attempt = self._attempt_warm(matchup, work, seed)
         if attempt.incident:
             attempt.host.end()
             attempt = self._attempt_warm(matchup, work, seed)
         if attempt.incident:
             raise ForfeitError(attempt.incident.side, _reason(attempt.incident))
+        return attempt
+
+    def record(self, matchup: Matchup, seed: int) -> Recording:
+        attempt = self.run(matchup, partial(_record, seed, overlay_bytes(matchup)), seed)
         recording: Recording = attempt.value
         if recording.final["ended"] == FORFEIT:
             side, game, shared = int(recording.final["score"]), load_game(matchup.scenario.game), attempt.host.shared

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from .....agents.model_files import SavedModel
 from .....agents.skirmish.inputs import margins, ratings
-from .....agents.skirmish.raters import model_bytes, rater_bytes
+from .....agents.skirmish.raters import rater_bytes
 from .....sim.kernel import Record
 from ....report.blocks import Cell, Table
 from ....report.cells import estimate_cell
 from ....report.figures import panels
 from ....stats.intervals import Estimate, mean_interval
 from ....stats.tally import Floats
-from ....store.run import Run
-from .position_log import TEST, TRAINING, read_parts
+from .position_log import TEST, TRAINING, part_paths, read_part
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,13 +28,13 @@ _TERMS = {
     "calibrated": "A simple rule to compare with, given its best scale.",
 }
 _BINS = 20
+_MOST_PARTS = 200  # of a scenario: more would change little, and need more memory
 
 
 @dataclass(frozen=True)
 class Accuracy:
     """The arrays are by test position."""
 
-    positions: int  # in all splits
     match: Floats  # numbered across scenarios
     label: Floats
     noise: Floats
@@ -74,18 +73,18 @@ class Accuracy:
         return Estimate(mean**0.5, low, high)
 
 
-def measure_accuracy(run: Run, worlds: Sequence[Record], model: SavedModel) -> Accuracy:
+def measure_accuracy(folder: Path, worlds: Sequence[Record], rater: bytes) -> Accuracy:
     """The model is rated by the kernel that plays. Each baseline gets its best rising curve for each scenario."""
-    rater, scenarios, positions = model_bytes(model), [], 0
+    scenarios = []
     for number, world in enumerate(worlds):
         seen: list[Any] = []
         unseen: list[Any] = []
-        for part in read_parts(run, number):
-            positions += len(part.label)
+        for part in map(read_part, part_paths(folder, number)[:_MOST_PARTS]):
             training, test = part.of(TRAINING), part.of(TEST)
-            seen.append([training.label, *_baselines(training.states, world)])
-            facts = test.match * len(worlds) + number, test.label, test.noise, ratings(test.states, world, rater)
-            unseen.append([*facts, *_baselines(test.states, world)])
+            seen.append([training.label, *_baselines(training.states, training.worlds(world))])
+            own = test.worlds(world)
+            facts = test.match * len(worlds) + number, test.label, test.noise, ratings(test.states, own, rater)
+            unseen.append([*facts, *_baselines(test.states, own)])
         (labels, *baselines), columns = np.concatenate(seen, axis=1), np.concatenate(unseen, axis=1)
         for values, tested in zip(baselines, columns[-2:], strict=True):
             levels, level_of, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -93,7 +92,7 @@ def measure_accuracy(run: Run, worlds: Sequence[Record], model: SavedModel) -> A
             tested[:] = np.interp(tested, levels, isotonic_regression(means, weights=counts).x)
         scenarios.append(columns)
     match, label, noise, *foretold = np.concatenate(scenarios, axis=1)
-    return Accuracy(positions, match, label, noise, dict(zip(_RATERS, foretold, strict=True)))
+    return Accuracy(match, label, noise, dict(zip(_RATERS, foretold, strict=True)))
 
 
 def _baselines(states: Record, world: Record) -> tuple[Floats, Floats]:

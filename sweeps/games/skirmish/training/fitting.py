@@ -11,16 +11,17 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import torch
 
-from .....agents.model_files import SavedModel
+from .....agents.model_files import FORMAT, SavedModel
+from .....agents.skirmish.relational_net import Shape
 from .....sim.errors import InputError
 from ....play.progress import progress_bar
-from ....store.run import Run
+from ....store.files import write_whole
 from ....store.watch import poll
-from ..specs import TrainSpec
 from .examples import Batch, Examples
+from .lessons import Curves, Lesson
 from .nets import Net, PaperNet, RelationalNet
+from .position_log import TRAINING, VALIDATION
 
-CHECKPOINT = "checkpoint.pt"
 _MOMENTS_PER_STEP = 128
 _MOMENTS_PER_PASS = 2048  # where the size of a batch changes nothing but the memory needed
 _WEIGHT_DECAY = 0.02
@@ -28,39 +29,57 @@ _WEIGHT_DECAY = 0.02
 _RIVALRY = 2
 
 
-def fit(
-    run: Run, spec: TrainSpec, training: Examples, validation: Examples, use_gpu: bool
-) -> tuple[SavedModel, dict[str, list[float]]]:
+def fit(lesson: Lesson, examples: Examples, checkpoint: Path, use_gpu: bool) -> tuple[SavedModel, Curves]:
     """The weights of the epoch that was best on the validation matches, and the RMSE of each epoch."""
-    assert spec.epochs
     device = "cuda" if use_gpu and torch.cuda.is_available() else "cpu"
-    with _own_torch(spec.seed), progress_bar("Training", spec.epochs, "epochs") as show:
-        net = (RelationalNet if spec.kind == "relational" else PaperNet)(training.units).to(device)
+    with _own_torch(lesson.seed), progress_bar(lesson.title, lesson.epochs, "epochs") as show:
+        net = _new_net(lesson, examples).to(device)
         optimiser = (
             torch.optim.AdamW(net.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-            if spec.optimiser == "adam"
-            else torch.optim.Rprop(net.parameters(), spec.learning_rate)
+            if lesson.optimiser == "adam"
+            else torch.optim.Rprop(net.parameters(), lesson.learning_rate)
         )
-        saved: dict[str, Any] = {"curves": {"training": [], "validation": []}}
-        if _is_sound(run.folder / CHECKPOINT):
-            saved = torch.load(run.folder / CHECKPOINT, device, weights_only=True)
+        saved: dict[str, Any] = {"format": FORMAT, "curves": {"training": [], "validation": []}}
+        if (found := _read(checkpoint, device)).get("format") == FORMAT:
+            saved = found
             net.load_state_dict(saved["net"])
             optimiser.load_state_dict(saved["optimiser"])
         curves = saved["curves"]
         errors = curves["validation"]
-        while len(errors) < spec.epochs and not (errors and len(errors) - 1 - np.argmin(errors) >= spec.patience):
-            curves["training"].append(_epoch(net, optimiser, spec, training, len(errors)))
-            errors.append(_rmse(net, validation))
+        while len(errors) < lesson.epochs and not (errors and len(errors) - 1 - np.argmin(errors) >= lesson.patience):
+            curves["training"].append(_epoch(net, optimiser, lesson, examples, len(errors)))
+            errors.append(_rmse(net, examples))
             if not math.isfinite(errors[-1]):
                 raise InputError("training has diverged. Start a new run with a lower `learning_rate`.")
             saved |= {"net": net.state_dict(), "optimiser": optimiser.state_dict()}
             if errors[-1] == min(errors):
                 saved["best"] = {name: value.clone() for name, value in saved["net"].items()}
             torch.save(saved, content := io.BytesIO())
-            run.write(CHECKPOINT, content.getvalue())
+            write_whole(checkpoint, content.getvalue())
             show(len(errors))
         net.load_state_dict(saved["best"])
     return net.saved(), curves
+
+
+def stored_curves(checkpoint: Path) -> Curves | None:
+    curves: Curves | None = _read(checkpoint, "cpu").get("curves")
+    return curves
+
+
+def _new_net(lesson: Lesson, examples: Examples) -> Net:
+    units = next(examples.chunks(TRAINING, np.random.default_rng(lesson.seed))).units
+    net: Net
+    if lesson.kind == "relational":
+        net = RelationalNet(Shape(lesson.unit_layers, lesson.army_layers, units.shape[1]), units, lesson.is_relative)
+    else:
+        net = PaperNet(lesson.kind, units)
+    if lesson.start:
+        net.start_from(lesson.start)
+    return net
+
+
+def _read(checkpoint: Path, device: str) -> dict[str, Any]:
+    return dict(torch.load(checkpoint, device, weights_only=True)) if _is_sound(checkpoint) else {}
 
 
 def _is_sound(checkpoint: Path) -> bool:
@@ -85,28 +104,37 @@ def _own_torch(seed: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _epoch(net: Net, optimiser: torch.optim.Optimizer, spec: TrainSpec, training: Examples, epoch: int) -> float:
+def _epoch(net: Net, optimiser: torch.optim.Optimizer, lesson: Lesson, examples: Examples, epoch: int) -> float:
     """Adam steps after each batch. Rprop follows the sign of the whole gradient, so it steps once."""
-    assert spec.epochs
-    is_adam = spec.optimiser == "adam"
+    is_adam = lesson.optimiser == "adam"
     # For the same reason Rprop must see the same symmetries in every epoch.
-    dice = np.random.default_rng([spec.seed, epoch if is_adam else 0])
-    steps = math.ceil(training.moments / (_MOMENTS_PER_STEP if is_adam else _MOMENTS_PER_PASS))
-    squares = 0.0
-    for step, moments in enumerate(np.array_split(dice.permutation(training.moments), steps)):
-        poll()
-        batch = training.batch(moments)
+    dice = np.random.default_rng([lesson.seed, epoch if is_adam else 0])
+    squares, positions, seen = 0.0, 0, 0
+    for batch, moments in _batches(examples, TRAINING, _MOMENTS_PER_STEP if is_adam else _MOMENTS_PER_PASS, dice):
         error = _error(net, batch, dice)
         rivalry = (error - error[net.tensor(batch.first_variant)]).square().mean()
         (error.square().mean() + _RIVALRY * rivalry).backward()  # type: ignore[no-untyped-call]
-        squares += float(error.detach().square().sum())
+        squares, positions = squares + float(error.detach().square().sum()), positions + len(error)
         if is_adam:
-            done = (epoch + (step + 0.5) / steps) / spec.epochs
-            optimiser.param_groups[0]["lr"] = spec.learning_rate * min(done * spec.epochs, 1 - done)
-        if is_adam or step == steps - 1:
+            done, seen = (epoch + (seen + moments / 2) / examples.moments) / lesson.epochs, seen + moments
+            optimiser.param_groups[0]["lr"] = lesson.learning_rate * min(done * lesson.epochs, 1 - done)
             optimiser.step()
             optimiser.zero_grad()
-    return math.sqrt(squares / len(training.labels))
+    if not is_adam:
+        optimiser.step()
+        optimiser.zero_grad()
+    return math.sqrt(squares / positions)
+
+
+def _batches(
+    examples: Examples, split: int, size: int, dice: np.random.Generator | None = None
+) -> Iterator[tuple[Batch, int]]:
+    """Each with its number of moments."""
+    for chunk in examples.chunks(split, dice):
+        order = dice.permutation(chunk.moments) if dice else np.arange(chunk.moments)
+        for moments in np.array_split(order, math.ceil(chunk.moments / size)):
+            poll()
+            yield chunk.batch(moments), len(moments)
 
 
 def _error(net: Net, batch: Batch, dice: np.random.Generator | None = None) -> torch.Tensor:
@@ -114,7 +142,8 @@ def _error(net: Net, batch: Batch, dice: np.random.Generator | None = None) -> t
 
 
 def _rmse(net: Net, examples: Examples) -> float:
-    passes = np.array_split(np.arange(examples.moments), math.ceil(examples.moments / _MOMENTS_PER_PASS))
+    squares, positions = 0.0, 0
     with torch.no_grad():
-        squares = sum(float(_error(net, examples.batch(moments)).square().sum()) for moments in passes)
-    return math.sqrt(squares / len(examples.labels))
+        for batch, _ in _batches(examples, VALIDATION, _MOMENTS_PER_PASS):
+            squares, positions = squares + float(_error(net, batch).square().sum()), positions + len(batch.labels)
+    return math.sqrt(squares / positions)

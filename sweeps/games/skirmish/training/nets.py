@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from .....agents.model_files import SavedModel
-from .....agents.skirmish.raters import PAPER_WIDTH, TILES
-from .....agents.skirmish.relational_net import WIDTH, Floats
-from .....agents.skirmish.relations import INPUT_COUNT
+from .....agents.skirmish.raters import PAPER_WIDTH, PLANES, TILES
+from .....agents.skirmish.relational_net import Floats, Shape, upgraded
 from .examples import Batch
 
 _ARMY_SCALE = 0.25  # keeps a sum over units near the size of one unit's values
@@ -24,6 +23,10 @@ class Net(nn.Module, ABC):
     @abstractmethod
     def saved(self) -> SavedModel: ...
 
+    @abstractmethod
+    def start_from(self, model: SavedModel) -> None:
+        """Take the weights with which it rates positions as the model does."""
+
     def tensor(self, array: Any) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
@@ -32,65 +35,98 @@ def _model(kind: str, **tensors: Tensor) -> SavedModel:
     return SavedModel(kind, {name: np.asarray(value.detach().cpu(), order="C") for name, value in tensors.items()})
 
 
+def _tensors(model: SavedModel) -> dict[str, Tensor]:
+    return {name: torch.tensor(array, dtype=torch.float32) for name, array in model.arrays.items()}
+
+
 class RelationalNet(Net):
     """Its inputs are the same in all of the board's symmetries, and its output is odd in the sides."""
 
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, units: Floats) -> None:
+    def __init__(self, shape: Shape, units: Floats, is_relative: bool = True) -> None:
+        """`units` are a sample of its inputs."""
         super().__init__()
+        self._shape, self._is_relative = shape, is_relative
         sample = torch.from_numpy(units[:: len(units) // 100_000 + 1]).double()
         spread = sample.std(dim=0, correction=0)
         self.register_buffer("mean", sample.mean(dim=0).float())
-        # An input that never varied has taught nothing, and must do nothing when it varies in play.
-        self.register_buffer("scale", torch.where(spread > 1e-6, 1 / spread, 0).float())
-        self.unit, self.role, self.own = nn.Linear(INPUT_COUNT, WIDTH), nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
-        self.enemy, self.value = nn.Linear(WIDTH, WIDTH, bias=False), nn.Linear(WIDTH, 1, bias=False)
+        self.register_buffer("scale", torch.where(spread > 1e-6, 1 / spread, 1).float())
+        self.layers: Any = nn.ModuleDict({name: nn.Linear(rows, width) for name, rows, width in shape.layers()})
+        self.value = nn.Linear(shape.army[-1], 1, bias=False)
+        # An input that never varies teaches nothing, and must do nothing when it varies in play.
+        self.layers["unit0"].weight.data[:, spread <= 1e-6] = 0
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
-        roles = self.role(self.unit((self.tensor(batch.units) - self.mean) * self.scale).relu()).relu()
+        layers, depth, scales = [*self.layers.values()], len(self._shape.unit), self.tensor(batch.scales)
+        values = (self.tensor(batch.units) - self.mean) * self.scale
+        for layer in layers[:depth]:
+            values = layer(values).relu()
         army_of = self.tensor(np.repeat(np.arange(batch.sizes.size), batch.sizes.ravel()))
-        armies = roles.new_zeros(batch.sizes.size, WIDTH).index_add(0, army_of, roles).view(-1, 2, WIDTH) * _ARMY_SCALE
-        outlooks: Tensor = self.value((self.own(armies) + self.enemy(armies.flip(1))).relu())
-        return outlooks[:, 0, 0] - outlooks[:, 1, 0]
+        armies = values.new_zeros(batch.sizes.size, values.shape[1]).index_add(0, army_of, values)
+        armies = armies.view(len(scales), 2, -1) * (_ARMY_SCALE / scales)[:, None, None]
+        values = torch.cat([armies, armies.flip(1)], dim=2)
+        for layer in layers[depth:]:
+            values = layer(values).relu()
+        outlooks: Tensor = self.value(values)
+        return (outlooks[:, 0, 0] - outlooks[:, 1, 0]) * scales
 
     def saved(self) -> SavedModel:
-        unit = (self.unit.weight * self.scale).T
-        return _model(
-            "relational",
-            unit=unit,
-            unit_bias=self.unit.bias - self.mean @ unit,
-            role=self.role.weight.T,
-            role_bias=self.role.bias,
-            own=self.own.weight.T * _ARMY_SCALE,
-            enemy=self.enemy.weight.T * _ARMY_SCALE,
-            army_bias=self.own.bias,
-            value=self.value.weight[0],
-        )
+        tensors = {name: layer.weight.T for name, layer in self.layers.items()}
+        tensors |= {f"{name}_bias": layer.bias for name, layer in self.layers.items()}
+        tensors["unit0"], tensors["army0"] = tensors["unit0"] * self.scale[:, None], tensors["army0"] * _ARMY_SCALE
+        tensors["unit0_bias"] = tensors["unit0_bias"] - self.mean @ tensors["unit0"]
+        facts = {
+            "unit_widths": self._shape.unit,
+            "army_widths": self._shape.army,
+            "is_relative": int(self._is_relative),
+        }
+        tensors |= {name: torch.tensor(value) for name, value in facts.items()}
+        return _model("relational", **tensors, value=self.value.weight[0])
+
+    def start_from(self, model: SavedModel) -> None:
+        tensors = _tensors(upgraded(model))
+        # Inputs that the model has never seen start with no weight.
+        unit = nn.functional.pad(tensors["unit0"], (0, 0, 0, self._shape.inputs - len(tensors["unit0"])))
+        tensors["unit0_bias"] += self.mean @ unit
+        tensors["unit0"], tensors["army0"] = unit / self.scale[:, None], tensors["army0"] / _ARMY_SCALE
+        for name, layer in self.layers.items():
+            layer.load_state_dict({"weight": tensors[name].T, "bias": tensors[f"{name}_bias"]})
+        self.value.load_state_dict({"weight": tensors["value"][None]})
 
 
 class PaperNet(Net):
-    """400-400-1 on the threat matrix, of which only the occupied tiles are multiplied."""
+    """400 hidden units on the threat matrix, of which only the occupied tiles are multiplied."""
 
-    scale: Tensor
+    scale: Tensor  # by row of `hidden`
 
-    def __init__(self, units: Floats) -> None:
+    def __init__(self, kind: str, units: Floats) -> None:
         super().__init__()
-        self.register_buffer("scale", torch.tensor(1 / max(float(units[..., 2].std()), 1e-6)))
-        self.hidden, self.output = nn.EmbeddingBag(TILES, PAPER_WIDTH, mode="sum"), nn.Linear(PAPER_WIDTH, 1)
+        self._kind, rows = kind, PLANES[kind] * TILES
+        spreads = torch.from_numpy(units[..., 2:].std(axis=(0, 1), dtype=np.float64)).clamp(min=1e-6).float()
+        self.register_buffer("scale", (1 / spreads).repeat_interleave(TILES))
+        self.hidden, self.output = nn.EmbeddingBag(rows, PAPER_WIDTH, mode="sum"), nn.Linear(PAPER_WIDTH, 1)
         self.hidden_bias = nn.Parameter(torch.zeros(PAPER_WIDTH))
         nn.init.normal_(self.hidden.weight, std=TILES**-0.5)
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
         tiles, values, signs = map(self.tensor, batch.matrices(dice))
-        units = batch.sizes.sum(axis=1)
-        hidden = self.hidden(tiles, self.tensor(np.cumsum(units) - units), values * self.scale) + self.hidden_bias
-        margins: Tensor = self.output(hidden.relu())[:, 0]
+        entries = batch.sizes.sum(axis=1) * tiles.shape[1]
+        hidden = self.hidden(
+            tiles.ravel(), self.tensor(np.cumsum(entries) - entries), (values * self.scale[tiles]).ravel()
+        )
+        margins: Tensor = self.output((hidden + self.hidden_bias).relu())[:, 0]
         return margins * signs
 
     def saved(self) -> SavedModel:
-        hidden, output = self.hidden.weight * self.scale, self.output
+        hidden, output = self.hidden.weight * self.scale[:, None], self.output
         return _model(
-            "paper", hidden=hidden, hidden_bias=self.hidden_bias, output=output.weight[0], output_bias=output.bias[0]
+            self._kind, hidden=hidden, hidden_bias=self.hidden_bias, output=output.weight[0], output_bias=output.bias[0]
         )
+
+    def start_from(self, model: SavedModel) -> None:
+        tensors = _tensors(model)
+        self.hidden.load_state_dict({"weight": tensors["hidden"] / self.scale[:, None]})
+        self.hidden_bias.data.copy_(tensors["hidden_bias"])
+        self.output.load_state_dict({"weight": tensors["output"][None], "bias": tensors["output_bias"][None]})

@@ -1,7 +1,7 @@
 """Labelled positions as Parquet: a row for each, with a column for each field of the state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from .....sim.grid.state import STATE
+from .....sim.grid.setup import draw_world
+from .....sim.grid.state import SCRATCH, STATE, WORLD
 from .....sim.kernel import Record
+from .....sim.match import new_record
 from ....store.parts import read_parquet
-from ....store.run import Run
 
 TRAINING, VALIDATION, TEST = range(3)
 _EIGHT_DIGITS = "[0-9]" * 8  # and nothing more, as in the name of a sync tool's copy
@@ -24,10 +25,11 @@ type Integers = NDArray[np.int64]
 @dataclass(frozen=True)
 class Labelled:
     match: Integers
+    seed: Integers  # the match's
     moment: Integers  # variants of one moment are rivals in a search
     states: Record
     label: NDArray[np.float32]  # side 0's mean margin over the rollouts
-    noise: NDArray[np.float32]  # the label's standard error
+    noise: NDArray[np.float32]  # the label's standard error, or NaN if it comes from one rollout
 
     @property
     def splits(self) -> Integers:
@@ -38,13 +40,32 @@ class Labelled:
         wanted = self.splits == split
         return Labelled(*(getattr(self, field.name)[wanted] for field in fields(self)))
 
+    def worlds(self, world: Record) -> Record:
+        """From the scenario's world, each position's if the matches draw their own."""
+        if not world["drawn"]:
+            return world
+        seeds, match_of = np.unique(self.seed, return_inverse=True)
+        worlds = np.full(len(seeds), np.array(world, WORLD))
+        for own, seed in zip(worlds, seeds.tolist(), strict=True):
+            draw_world(own, _scratch(), seed)
+        return worlds[match_of]
 
-def part_path(run: Run, scenario: int, first_match: int) -> Path:
-    return run.folder / "positions" / f"part-{scenario:03}-{first_match:08}.parquet"
+
+@cache
+def _scratch() -> Record:
+    return new_record(SCRATCH)
 
 
-def encode(positions: Labelled, scenario: str, seeds: Integers) -> bytes:
-    columns = {"scenario": pa.repeat(scenario, len(seeds)), "seed": seeds}
+def part_path(folder: Path, scenario: int, first_match: int) -> Path:
+    return folder / f"part-{scenario:03}-{first_match:08}.parquet"
+
+
+def part_paths(folder: Path, scenario: int) -> list[Path]:
+    return sorted(folder.glob(f"part-{scenario:03}-{_EIGHT_DIGITS}.parquet"))
+
+
+def encode(positions: Labelled, scenario: str) -> bytes:
+    columns = {"scenario": pa.repeat(scenario, len(positions.seed)), "seed": positions.seed}
     columns |= {name: values for name, values in vars(positions).items() if name != "states"}
     for name in STATE.names or ():
         flat, size = positions.states[name].ravel(), int(np.prod(STATE[name].shape))
@@ -61,12 +82,17 @@ def encode(positions: Labelled, scenario: str, seeds: Integers) -> bytes:
     return bytes(sink.getvalue())
 
 
-def read_parts(run: Run, scenario: int) -> Iterator[Labelled]:
-    for path in sorted(run.folder.glob(f"positions/part-{scenario:03}-{_EIGHT_DIGITS}.parquet")):
-        table = read_parquet(path).combine_chunks()
-        states = np.zeros(len(table), STATE)
-        for name in STATE.names or ():
-            column = table[name].combine_chunks()
-            states[name] = (column.flatten() if STATE[name].shape else column).to_numpy().reshape(states[name].shape)
-        match, moment, label, noise = (table[name].to_numpy() for name in ("match", "moment", "label", "noise"))
-        yield Labelled(match, moment, states, label, noise)
+def read_part(path: Path) -> Labelled:
+    table = read_parquet(path).combine_chunks()
+    states = np.zeros(len(table), STATE)
+    for name in STATE.names or ():
+        column = table[name].combine_chunks()
+        states[name] = (column.flatten() if STATE[name].shape else column).to_numpy().reshape(states[name].shape)
+    match, seed, moment, label, noise = (table[key].to_numpy() for key in ("match", "seed", "moment", "label", "noise"))
+    return Labelled(match, seed, moment, states, label, noise)
+
+
+def count_positions(run_folder: Path) -> int:
+    return sum(
+        pq.read_metadata(path).num_rows for path in run_folder.glob(f"**/positions/part-???-{_EIGHT_DIGITS}.parquet")
+    )
