@@ -3,26 +3,39 @@
 import numpy as np
 from pydantic import Field
 
-from ...sim.bits import count, extreme, members
+from ...sim.bits import count, extreme, has, members, total
 from ...sim.dice import below, roll
 from ...sim.grid.cycle import advance
 from ...sim.grid.state import MAX_UNITS, STATE, situation_value
-from ...sim.kernel import Record, inline, kernel
+from ...sim.kernel import Record, inline, kernel, spliced
 from ...sim.match import Bytes, Params
 from ..model_files import load_model
 from . import relational_net
-from .actions import STAND, action_of, blows_and_steps, give
+from .actions import STAND, action_of, blows_and_steps, give, near_the_enemy
 from .own_inputs import load_inputs
 from .raters import NET_COST, SHIPPED, model_bytes, relational_weights
 from .reliance import ERRORS, STRETCHES, check_net, reliance
-from .rollouts import ARENA, FOCUS_FIRE, SCRIPTS, TACTICS, follow_script, play_on, prepare, set_up
+from .rollouts import (
+    ARENA,
+    ATTACK_NEAREST,
+    CHARTED,
+    FOCUS_FIRE,
+    SCRIPTS,
+    TACTICS,
+    follow_script,
+    play_on,
+    prepare,
+    set_up,
+)
 from .stalling import PROGRESS, is_stalled
 from .tactics import TacticsParameters
 
 _SCRIPT_COUNT = len(SCRIPTS)
 _ROLLOUT, _FOE, _CHECK = 30, 31, 32  # what the dice are rolled for
+_NEAR = 6  # steps out of range, beyond which a unit keeps to its script
 _USUAL_TEMPO = 59  # a unit's cycles for one step and one blow, on average in `7v7`
-_FIRST_CHECKS, _CHECK_EVERY = 8, 8  # of the net; the second is in decisions
+_FIRST_CHECKS, _CHECK_SHARE = 8, 0.1  # of the net: at the start, and then in this share of the decisions
+_MANY_UNITS = 16  # on the board
 
 
 class ChampionParameters(TacticsParameters):
@@ -46,6 +59,7 @@ class ChampionParameters(TacticsParameters):
     x2: float = 0
     x3: float = 0
     x4: float = 0
+    x5: float = 0
 
     def data(self) -> bytes:
         return model_bytes(load_model(self.model, SHIPPED, ["relational"]), load_inputs(self.inputs))
@@ -62,9 +76,11 @@ MEMORY = np.dtype(
         ("misfit", "f8", _SCRIPT_COUNT),
         ("foe", "i8"),
         ("horizon", "i8"),
+        ("checks", "i8"),
         ("errors", ERRORS),
         ("progress", PROGRESS),
         ("totals", "f8", 64),  # by action
+        ("hunches", "f8", 64),  # by action: the net's rating right after it
         ("layers", relational_net.LAYERS),
         ("arena", ARENA),
     ],
@@ -86,24 +102,63 @@ def decide(
         _judge_scripts(state, mind, side, key, settings.recall)
     for index in range(_TACTICS_SIZE):
         arena.tactics[index] = params[index]
-    budget, net = int(settings.budget), relational_weights(data)
+    net, budget = relational_weights(data), int(settings.budget / _slowness(state, world))
     if is_stalled(state, mind.progress):
         arena.tactics[_MELEE_WAIT] = arena.tactics[_RANGED_WAIT] = budget = 0
-    if budget and mind.decisions % _CHECK_EVERY == 0:
-        for check in range(1 if mind.decisions else _FIRST_CHECKS):
-            set_up(arena, state, TACTICS, TACTICS if check % 2 == 0 else FOCUS_FIRE)
-            dice = roll(key, state.tick, check, _CHECK)
-            budget -= check_net(arena, dice, mind.horizon, net, mind.layers, mind.errors)
     mind.decisions, mind.last = mind.decisions + 1, state
+    near = near_the_enemy(state, world, side, _NEAR) if budget else 0
+    if budget and not mind.checks:
+        budget -= _check_net(mind, side, key, net, _FIRST_CHECKS)
+    if near and not _is_fight_coming(mind, key):
+        near = 0
+    if near and roll(key, state.tick, 0, _CHECK) < _CHECK_SHARE * 2**32:
+        budget -= _check_net(mind, side, key, net, 1)
     set_up(arena, state, TACTICS, TACTICS)
     follow_script(arena, side, key)
     for unit in members(state.ready[side]):
         mind.plan[unit] = action_of(state, arena.orders[side], side, unit)
     budget //= count(state.ready[side])
     for unit in members(state.ready[side]):
-        if budget > 0:
+        if budget > 0 and has(near, unit):
             _improve(mind, side, unit, roll(key, state.tick, unit, _ROLLOUT), budget, settings, net)
         give(state, orders, side, unit, mind.plan[unit])
+
+
+@spliced
+def _is_fight_coming(mind: Record, key: int) -> bool:
+    """Whether anyone is wounded within the horizon if both sides charge. Behind walls, near is not near enough."""
+    state = mind.arena.state
+    set_up(mind.arena, mind.last, ATTACK_NEAREST, ATTACK_NEAREST)
+    play_on(mind.arena, key, mind.last.tick + mind.horizon)
+    return _total_hp(state) < _total_hp(mind.last)
+
+
+@inline
+def _total_hp(state: Record) -> int:
+    return total(state.alive[0], state.hp[0]) + total(state.alive[1], state.hp[1])
+
+
+@spliced
+def _check_net(mind: Record, side: int, key: int, net: Bytes, times: int) -> int:
+    spent = 0
+    for _ in range(times):
+        mind.checks += 1
+        _face(mind, side, TACTICS if mind.checks % 2 else FOCUS_FIRE)
+        spent += check_net(mind.arena, roll(key, mind.checks, 1, _CHECK), mind.horizon, net, mind.layers, mind.errors)
+    return spent
+
+
+@inline
+def _face(mind: Record, side: int, foe: int) -> None:
+    """Set the arena to the last decision, with its own script against another."""
+    set_up(mind.arena, mind.last, foe if side else TACTICS, TACTICS if side else foe)
+
+
+@inline
+def _slowness(state: Record, world: Record) -> float:
+    """A simulated decision takes longer with many units and with long ways round rocks, so it counts for more."""
+    units, size = count(state.alive[0]) + count(state.alive[1]), max(world.width, world.height)
+    return max(units / _MANY_UNITS, 1.0) * (1.0 if world.rockless else max(size / CHARTED, 1.0))
 
 
 @inline
@@ -123,7 +178,11 @@ def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings
     scripted = mind.plan[unit]
     rivals = (blows_and_steps(mind.last, mind.arena.world, side, unit) | 1 << STAND) & ~(1 << scripted)
     starters, spent, rounds = count(rivals), 0, 0
-    mind.totals.fill(0)
+    for action in members(rivals | 1 << scripted):
+        mind.plan[unit] = action
+        _take_first_turn(mind, side, mind.foe, key)
+        mind.hunches[action] = (1 - 2 * side) * _outlook(mind, net, True) * reliance(mind.errors)
+        mind.totals[action], spent = settings.x5 * mind.hunches[action], spent + NET_COST + 1
     while rivals and spent < budget:
         dice, foe = roll(key, rounds, 0, _ROLLOUT), _draw_foe(mind, roll(key, rounds, 0, _FOE), settings)
         uses_net = roll(key, rounds, 0, _CHECK) < max(reliance(mind.errors), settings.x3) * 2**32 and settings.x3 >= 0
@@ -132,7 +191,7 @@ def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings
             mind.plan[unit] = action
             _take_first_turn(mind, side, foe, dice)
             spent += play_on(mind.arena, dice, until) + (NET_COST if uses_net else 1)
-            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net, uses_net)
+            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net, uses_net) + settings.x4 * mind.hunches[action]
         rounds += 1
         room = float(starters)
         for _ in range(int(settings.narrowing)):
@@ -153,9 +212,9 @@ def _draw_foe(mind: Record, lot: int, settings: Record) -> int:
 
 @kernel
 def _take_first_turn(mind: Record, side: int, foe: int, key: int) -> None:
-    """Set the arena to the last decision, and carry out the plan against a script."""
+    """Carry out the plan at the last decision, against a script."""
     arena = mind.arena
-    set_up(arena, mind.last, foe if side else TACTICS, TACTICS if side else foe)
+    _face(mind, side, foe)
     for unit in members(mind.last.ready[side]):
         give(mind.last, arena.orders[side], side, unit, mind.plan[unit])
     follow_script(arena, 1 - side, key)

@@ -157,7 +157,7 @@ def _without_lowest(mask: int) -> int:
 def _pass_through(
     pair: tuple[Floats, Floats], weights: Floats, plan: Record, first: int, stop: int, hidden: Record
 ) -> int:
-    """Two inputs go through some layers, which write to the halves of `hidden` in turn. Returns their weights' number."""
+    """Put two inputs through layers, which write to the halves of `hidden` in turn. Returns the weights used."""
     used = 0
     for layer in range(first, stop):
         outputs = hidden[layer % 2]

@@ -32,7 +32,8 @@ def arena_dtype(chart_size: int) -> np.dtype[np.void]:
     )
 
 
-ARENA = arena_dtype(24)  # charts every built-in map in under a megabyte
+CHARTED = 24  # tiles: the routes of every built-in map fit in under a megabyte
+ARENA = arena_dtype(CHARTED)
 
 
 @kernel

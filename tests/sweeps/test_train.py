@@ -1,7 +1,9 @@
 import json
 import shutil
 import sys
+import warnings
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -11,18 +13,24 @@ from support import ROOT, match_log
 from tiltyard import sweeps
 from tiltyard.cluster import Pool
 from tiltyard.sim.grid.skirmish import GAME
-from tiltyard.sweeps.games.skirmish.specs import TrainSpec
-from tiltyard.sweeps.games.skirmish.training import fitting
-from tiltyard.sweeps.games.skirmish.training.generation import Labelling, _arena
-from tiltyard.sweeps.games.skirmish.training.position_log import TEST, TRAINING, VALIDATION, read_parts
+from tiltyard.sweeps.games.skirmish.training import examples, fitting
+from tiltyard.sweeps.games.skirmish.training.labelling import Labelling, Recipe
+from tiltyard.sweeps.games.skirmish.training.position_log import TEST, TRAINING, VALIDATION, part_paths, read_part
+from tiltyard.sweeps.games.skirmish.training.rollouts import Rollouts, arena
 from tiltyard.sweeps.play.compiled import CompiledEngine
 from tiltyard.sweeps.play.entrants import entrant
 from tiltyard.sweeps.play.fixture import named_scenario
-from tiltyard.sweeps.store.run import read_run
 from tiltyard.sweeps.tracking.client import open_client
 
 SMALL = {"scenarios": ["7v7", "random"], "matches": 150, "moments": 5, "epochs": 12, "pairs": 2, "opponents": ["tree"]}
 TINY = SMALL | {"scenarios": ["3v2"], "matches": 30, "epochs": 4}
+SELF_PLAY = {"matches": 40, "moments": 6, "epochs": 4, "test_pairs": 60, "exploiter_matches": 20}
+
+
+def labelling(scenario, agent, script, matches=30):
+    players, script = [entrant("skirmish", agent)], entrant("skirmish", script)
+    recipe = Recipe("train", 0, matches, 8, 3, (players, players), Rollouts([(script, script)], 2))
+    return Labelling(recipe, named_scenario(GAME, scenario), range(matches), CompiledEngine(10))
 
 
 def test_a_net_is_trained_registered_and_played(tiltyard, home):
@@ -34,7 +42,7 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     assert pq.read_table(folder / "positions").num_rows == result["positions"] > 4000
     assert {row["agent"] for row in result["leaderboard"]} == {"new model", "tree"}
 
-    part = next(read_parts(read_run(folder), 0))
+    part = read_part(*part_paths(folder / "positions", 0))
     splits = [set(part.of(split).match) for split in (TRAINING, VALIDATION, TEST)]
     assert [*map(len, splits)] == [120, 15, 15]
     assert len(set.union(*splits)) == 150
@@ -59,20 +67,13 @@ def test_a_net_is_trained_registered_and_played(tiltyard, home):
     with pytest.raises(sweeps.InputError, match="MLflow cannot supply models:/skirmish-relational/2"):
         sweeps.duel("tree(rater=net, model=models:/skirmish-relational/2)", "tree")
 
-    labelling = Labelling(
-        TrainSpec(),
-        named_scenario(GAME, "3v2"),
-        [entrant("skirmish", "tree(rater=net)")],
-        range(1),
-        CompiledEngine(10),
-        False,
-    )
+    task = labelling("3v2", "tree(rater=net)", "focus-fire", 1)
     with Pool() as pool:
-        assert [*filter(None, pool.map([lambda: labelling() and "torch" in sys.modules]))] == [(0, False)]
+        assert [*filter(None, pool.map([lambda: task() and "torch" in sys.modules]))] == [(0, False)]
 
 
 def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
-    whole = sweeps.train(TINY | {"rollouts": 30}, workers=2)
+    whole = sweeps.train(TINY | {"rollouts": 70}, workers=2)
     epoch = fitting._epoch
 
     def stop_at_the_third(*arguments):
@@ -82,7 +83,7 @@ def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(fitting, "_epoch", stop_at_the_third)
-        sweeps.train(TINY | {"rollouts": 30}, workers=1, name="broken")
+        sweeps.train(TINY | {"rollouts": 70}, workers=1, name="broken")
     sorted(home.glob("runs/broken/positions/*"))[1].unlink()
     resumed = sweeps.resume("broken")
     assert Path(resumed.model).read_bytes() == Path(whole.model).read_bytes()
@@ -91,16 +92,93 @@ def test_an_interrupted_run_ends_with_the_same_model(home, monkeypatch):
 
 
 def test_labels_do_not_depend_on_the_maps_that_a_worker_saw_before():
-    def labels(scenario):
-        spec = TrainSpec(scripts=["attack-move"])
-        return Labelling(
-            spec, named_scenario(GAME, scenario), [entrant("skirmish", "random")], range(30), CompiledEngine(10), False
-        )()
+    arena.cache_clear()
+    fresh = labelling("random(rocks=0.4)", "random", "attack-move")()
+    labelling("random(rocks=0.05)", "random", "attack-move")()
+    assert labelling("random(rocks=0.4)", "random", "attack-move")() == fresh
 
-    _arena.cache_clear()
-    fresh = labels("random(rocks=0.4)")
-    labels("random(rocks=0.05)")
-    assert labels("random(rocks=0.4)") == fresh
+
+def test_the_match_loop_labels_as_the_loop_of_the_scripts_does(monkeypatch):
+    task = labelling("menagerie", "attack-move", "tactics")
+    scripted = task()
+    monkeypatch.setattr(Rollouts, "are_scripted", False)
+    assert task() == scripted
+
+
+def test_positions_that_do_not_fit_in_memory_give_the_same_model(home, monkeypatch):
+    spec = TINY | {"rollouts": 70, "epochs": 2}
+    monkeypatch.setattr(examples, "CHUNK_BYTES", 1)
+    kept = sweeps.train(spec)
+    monkeypatch.setattr(examples, "KEPT_BYTES", 0)
+    assert Path(sweeps.train(spec).model).read_bytes() == Path(kept.model).read_bytes()
+
+
+def test_generations_are_tested_registered_and_resumed(home, monkeypatch):
+    spec = TINY | {"scenarios": ["7v7"], "generations": 3, "self_play": SELF_PLAY, "pairs": 20}
+    whole = sweeps.train(spec, name="whole")
+    kept = [one for one in whole.generations if one.kept]
+    assert [one.verdict for one in kept[1:]] == ["stronger"] * (len(kept) - 1) != []
+    assert kept[-1].elo_low > 0
+    assert {"generation 1", "exploiter 1"} < {row.agent for row in whole.leaderboard}
+    assert [one.model_uri for one in whole.generations] == [f"models:/skirmish-relational/{n}" for n in (1, 2, 3)]
+    assert (whole.model, whole.model_uri) == (kept[-1].model, kept[-1].model_uri)
+    client = open_client(home)
+    history = client.get_metric_history(whole.mlflow_run_id, "elo")
+    assert [(one.step, one.value) for one in history] == [(one.number, one.elo) for one in whole.generations]
+    agents = ["tree(rater=net, model=models:/skirmish-relational@best)", "random"]
+    (pinned,) = sweeps.tournament(agents=agents, scenarios=["1v1"], pairs=1).folder.glob("files/*/*")
+    assert pinned.read_bytes() == Path(whole.model).read_bytes() == (whole.folder / "model/model.npz").read_bytes()
+
+    sweeps.train(spec | {"generations": 2}, name="grown")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(fitting, "_rmse", Mock(side_effect=KeyboardInterrupt))
+        sweeps.train(spec, name="grown")
+    resumed = sweeps.resume("grown")
+    assert [Path(one.model).read_bytes() for one in resumed.generations] == [
+        Path(one.model).read_bytes() for one in whole.generations
+    ]
+    assert resumed.leaderboard == whole.leaderboard
+    assert [one.model_uri for one in resumed.generations] == [f"models:/skirmish-relational/{n}" for n in (4, 5, 6)]
+
+
+def test_a_net_of_ones_own_learns_from_ones_own_agent(home):
+    shutil.copy(ROOT / "examples/unit_inputs.py", "more.py")
+    own = {"unit_layers": [40], "army_layers": [8, 8], "inputs": "more.py:surroundings"}
+    result = sweeps.train(TINY | own | {"scripts": [f"{ROOT}/examples/bot.py:hunter"], "matches": 10}, name="own")
+    weights = np.load(result.model)["unit0"]
+    assert weights.shape == (38, 40)
+    assert weights[-2:].all()
+    for agent in ("tree(rater=net, ", "champion(budget=200, "):
+        with pytest.raises(sweeps.InputError, match="trained with 2 inputs of your own. Give their function"):
+            sweeps.duel(f"{agent}model={result.model})", "random")
+        agents = [{"name": "mine", "agent": f"{agent}model={result.model}, inputs=more.py:surroundings)"}, "random"]
+        league = sweeps.tournament(agents=agents, scenarios=["3v2"], pairs=2)
+    Path("more.py").unlink()
+    assert sweeps.replay(league.run).page.exists()
+    assert sweeps.resume("own").rmse == result.rmse
+
+
+@pytest.mark.parametrize("start", ["relational", ROOT / "tests/stored/relational-format-1.npz"])
+def test_training_goes_on_from_a_model(home, start):
+    spec = TINY | {"scenarios": ["7v7"], "epochs": 1, "learning_rate": 1e-5}
+    shutil.copy(ROOT / "examples/unit_inputs.py", "more.py")
+    continued = sweeps.train(spec, start_from=str(start), inputs="more.py:surroundings")
+    assert continued.rmse["net"] < sweeps.train(spec).rmse["net"] / 2
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return 1", "must return a tuple of 1 to 28 numbers"),
+        ("return (state.mana,)", "cannot be compiled"),
+        ("return (state.hp[side, unit + 32],)", "your function has raised an error"),
+        ("return (1e300 * 1e300,)", "not finite"),
+    ],
+)
+def test_wrong_inputs_are_named(home, body, message):
+    Path("more.py").write_text(f"def more(state, world, side, unit):\n    {body}\n")
+    with pytest.raises(sweeps.InputError, match=message), warnings.catch_warnings(action="ignore"):
+        sweeps.train(TINY, inputs="more.py:more")
 
 
 def test_a_scenario_without_positions_is_named(home):
@@ -117,6 +195,13 @@ def test_an_agent_that_fails_is_named_with_the_cause(tiltyard, home, agent, caus
     assert "error: mine failed on 3v2 as side " in outcome.err
     assert cause in outcome.err
     assert "generation.py" not in outcome.err
+
+
+@pytest.mark.parametrize(("agent", "cause"), [("raises", "ValueError: at tick"), ("illegal", "an illegal order")])
+def test_an_agent_that_fails_in_a_rollout_is_named(home, agent, cause):
+    scripts = [{"name": "mine", "agent": f"{ROOT}/tests/sweeps/bots/faulty.py:{agent}"}]
+    with pytest.raises(sweeps.InputError, match=f"(?s)mine failed in a rollout on 3v2.*{cause}"):
+        sweeps.train(TINY | {"scripts": scripts})
 
 
 def test_rprop_fits_the_papers_net_until_it_stops_gaining(home):
@@ -145,8 +230,14 @@ def test_knn_stores_examples_and_a_sweep_keeps_its_model(home):
     ("change", "message"),
     [
         ({"game": "battle"}, "game: Input should be 'skirmish'"),
-        ({"matches": 10**7}, "over the limit of 40,000,000"),
-        ({"scripts": ["champion"]}, "scripts: Input should be 'attack-nearest'"),
+        ({"scripts": ["focus"]}, "Did you mean 'focus-fire'"),
+        ({"unit_layers": [300]}, "unit_layers"),
+        ({"kind": "paper", "unit_layers": [8]}, "only a relational net"),
+        ({"start_from": "paper"}, "start_from: this is a 'paper' model"),
+        ({"start_from": "relational", "army_layers": 8}, r"keeps its shape.*\[32\]"),
+        ({"inputs": "surroundings"}, "FILE.py:NAME"),
+        ({"self_play": {"matches": 10}}, "give `generations` too"),
+        ({"generations": 2, "self_play": {"rules": "fle"}}, "Did you mean 'flee'"),
         ({"registered_as": "it's"}, "registered_as"),
         ({"epoch": 3}, "Did you mean 'epochs'"),
     ],

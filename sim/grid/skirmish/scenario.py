@@ -57,7 +57,7 @@ class SkirmishScenario(ArmyScenario[UnitType]):
     def read(cls, document: Document, overrides: Mapping[str, Any]) -> Self:
         """An override of a drawn value fixes it, as it would otherwise do nothing."""
         scenario = super().read(document, overrides)
-        fixed = {tuple(cls.locate(key, {})[1:]) for key in overrides}
+        fixed = {tuple(cls.locate(key, {})[1:]) for key in overrides if not key.startswith("ranges")}
         ranges = {
             name: {value: ends for value, ends in own.items() if (name, value) not in fixed}
             for name, own in scenario.ranges.items()

@@ -1,31 +1,33 @@
 """The learned raters against torch and scikit-learn, their files, and the strength of the shipped ones."""
 
+import hashlib
 import io
 import pickle
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from games.skirmish.boards import bound_agents, fights, results, runner
-from hypothesis import given
+from games.skirmish.boards import bound_agents, fights
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
+from support import ROOT
 
+from tiltyard.agents.agent import player
 from tiltyard.agents.model_files import SavedModel, load_model
-from tiltyard.agents.skirmish import champion
-from tiltyard.agents.skirmish.inputs import army_sizes, ratings, relational_inputs, threat_inputs
+from tiltyard.agents.skirmish.inputs import army_sizes, margins, ratings, relational_inputs, threat_inputs
 from tiltyard.agents.skirmish.raters import SHIPPED, model_bytes, rater_bytes
-from tiltyard.agents.skirmish.rollouts import SCRIPTS
+from tiltyard.agents.skirmish.relational_net import Shape
 from tiltyard.sim.bits import members
 from tiltyard.sim.dice import match_seeds, seed_stream
 from tiltyard.sim.errors import InputError
 from tiltyard.sim.grid.skirmish import GAME
-from tiltyard.sim.kernel import kernel
 from tiltyard.sweeps.games.skirmish.training.examples import Batch
 from tiltyard.sweeps.games.skirmish.training.nets import PaperNet, RelationalNet
 from tiltyard.sweeps.play.entrants import entrant
+
+FORMAT_1 = ROOT / "tests/stored/relational-format-1.npz"
 
 
 @pytest.fixture(scope="module")
@@ -34,25 +36,77 @@ def positions():
     return np.array([state for state, _ in found]), found[0][1]
 
 
-def batch_of(states, units):
-    return Batch(units, army_sizes(states), np.zeros(len(states), np.float32), np.arange(len(states)))
+def batch_of(states, units, scales=None):
+    return Batch(units, army_sizes(states), scales, np.zeros(len(states), np.float32), np.arange(len(states)))
 
 
 def dense(batch, dice=None):
     tiles, values, signs = batch.matrices(dice)
     matrices = np.zeros((len(signs), 400))
-    np.add.at(matrices, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles), values)
+    np.add.at(matrices, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles[:, 0]), values[:, 0])
     return matrices, signs
 
 
-@pytest.mark.parametrize(("kind", "inputs"), [(RelationalNet, relational_inputs), (PaperNet, threat_inputs)])
-def test_the_compiled_nets_agree_with_torch(positions, kind, inputs):
+WIDTHS = st.lists(st.sampled_from([1, 7, 32, 33, 70]), min_size=1, max_size=4).map(tuple)
+
+
+@settings(max_examples=25)
+@given(WIDTHS, WIDTHS)
+def test_a_compiled_net_of_any_shape_agrees_with_torch(unit, army):
+    states, worlds = map(np.array, zip(*fights(15, "menagerie"), strict=True))
+    batch = batch_of(states, *relational_inputs(states, worlds))
     torch.manual_seed(0)
-    batch = batch_of(positions[0], inputs(*positions))
-    net = kind(batch.units)
+    net, again = (RelationalNet(Shape(unit, army), units) for units in (batch.units, batch.units[:20]))
+    for layer in net.layers.values():
+        layer.bias.data.abs_().add_(1)  # so that no narrow layer is dead
+    expected = net(batch).detach().numpy()
+    assert ratings(states, worlds, model_bytes(net.saved())) == pytest.approx(expected, abs=2e-5)
+    again.start_from(net.saved())
+    assert again(batch).detach().numpy() == pytest.approx(expected, abs=2e-5)
+    assert expected.any()
+
+
+@pytest.mark.parametrize(("kind", "planes"), [("paper", 1), ("paper-health", 2)])
+def test_the_compiled_threat_nets_agree_with_torch(positions, kind, planes):
+    torch.manual_seed(0)
+    batch = batch_of(positions[0], threat_inputs(*positions, planes))
+    net, again = PaperNet(kind, batch.units), PaperNet(kind, batch.units[:20])
     expected = net(batch).detach().numpy()
     assert expected.std() > 0.005
     assert ratings(*positions, model_bytes(net.saved())) == pytest.approx(expected, abs=1e-5)
+    again.start_from(net.saved())
+    assert again(batch).detach().numpy() == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_second_plane_adds_up_to_the_margin():
+    states, worlds = map(np.array, zip(*fights(14, "3v2"), strict=True))
+    units = threat_inputs(states, worlds, 2)
+    sums = np.add.reduceat(units[:, 0, 3], np.cumsum(sizes := army_sizes(states).sum(axis=1)) - sizes)
+    assert sums == pytest.approx(margins(states), abs=1e-5)
+
+
+@given(st.integers(1, 4), st.integers(1, 4))
+def test_the_inputs_mean_the_same_for_tougher_or_slower_types(tougher, slower):
+    # With an odd D the least blow is rounded up, and so does not grow in proportion.
+    states, worlds = map(np.array, zip(*fights(7, "7v7(melee.piercing=4, ranged.damage=4)"), strict=True))
+    scaled, their_worlds = states.copy(), worlds.copy()
+    for values, names, factor in (
+        (scaled, ("hp", "start_hp"), tougher),
+        (scaled, ("tick", "ready_at"), slower),
+        (their_worlds, ("time_limit",), slower),
+        (their_worlds["types"], ("hp", "armour", "damage", "piercing"), tougher),
+        (their_worlds["types"], ("step_cycles", "attack_cycles"), slower),
+    ):
+        for name in names:
+            values[name] *= factor
+    assert relational_inputs(scaled, their_worlds)[0] == pytest.approx(relational_inputs(states, worlds)[0], rel=0.01)
+
+
+def test_a_model_of_format_1_plays_the_matches_that_it_always_did():
+    seeds = match_seeds(seed_stream(0, "dev", ""), range(100))
+    both, play = bound_agents(f"tree(rater=net, model={FORMAT_1})", "focus-fire"), GAME.runner("7v7").play
+    leads = (play(*both, seeds)["margin"] - play(*both[::-1], seeds)["margin"]) / 2
+    assert hashlib.md5(leads.tobytes()).hexdigest() == "5540b8058c60d705f8a47cc9a7a89335"
 
 
 def test_knn_agrees_with_scikit_learn(positions):
@@ -123,9 +177,11 @@ def changed(**arrays):
     [
         (lambda: pickle.dumps(Trap()), "not a model that Tiltyard wrote"),
         (lambda: archive(format=1, kind="paper", hidden=np.array([Trap()])), "not a model that Tiltyard wrote"),
-        (lambda: archive(format=2, kind="paper"), "format 2 by a later Tiltyard"),
+        (lambda: archive(format=3, kind="paper"), "format 3 by a later Tiltyard"),
         (lambda: SHIPPED["knn"].read_bytes(), "this is a 'knn' model"),
-        (lambda: changed(role=np.zeros((3, 3))), r"'role' has the shape \(3, 3\), not \(32, 32\)"),
+        (lambda: changed(unit1=np.zeros((3, 3))), r"'unit1' has the shape \(3, 3\), not \(32, 32\)"),
+        (lambda: changed(unit_widths=np.array([32, 300])), "with 1 to 256 outputs"),
+        (lambda: changed(unit0=np.zeros((38, 32))), "trained with 2 inputs of your own"),
         (lambda: changed(value=np.full(32, np.nan)), "lacks finite numbers for 'value'"),
         (lambda: changed(value=np.full(32, 1e300)), "lacks finite numbers for 'value'"),
     ],
@@ -147,31 +203,20 @@ def score(agent, opponent, pairs):
 def test_the_shipped_net_makes_the_tree_strong():
     assert score("tree(rater=net)", "attack-nearest", 50) > 0.85
     assert score("tree(rater=net)", "tree(rater=sum)", 50) > 0.9
+    assert score("tree(rater=net)", "focus-fire", 50) > 0.7
 
 
-@pytest.mark.parametrize("opponent", SCRIPTS)
-def test_champion_recognises_each_script_and_beats_it(opponent):
-    both = bound_agents("champion(budget=2000)", opponent)
-    expected, offset = [], champion.MEMORY.fields["foe"][1]
-    for seed in range(5):
-        played = GAME.runner("7v7").record(*both, seed, offset + 1)
-        assert played.final["score"] == 1
-        expected += played.memories[:-1, 0, offset].tolist()
-    assert SCRIPTS[np.bincount(expected).argmax()] == opponent
-
-
-def test_champion_lets_the_enemy_walk_into_the_first_blow():
-    exact = {"units": {"melee": {"damage": 12, "piercing": 0, "armour": 11, "hp": 5}}}
-    assert results("M....m", "champion(budget=0)", "attack-nearest", 10, **exact)["score"].tolist() == [1] * 10
-
-
-@kernel
-def idle(state, world, orders, side, key, params, data, memory):
-    pass
-
-
-@pytest.mark.parametrize("budget", [0, 500])
-def test_champion_does_not_wait_for_ever(budget):
-    (bound,) = bound_agents(f"champion(budget={budget})")
-    played = runner("M......m").play(bound, replace(bound, decide=idle, memory=bound.memory[:0]), np.arange(3))
-    assert played["score"].tolist() == [1] * 3
+@pytest.mark.parametrize(
+    ("written", "rules"),
+    [
+        ("tree", "attack-k-nearest"),
+        ("tree(rater=net)", "none"),
+        ("tree(rater=net, rules=attack-k-nearest)", "attack-k-nearest"),
+        ("tree(rater=net, backup=average)", "attack-k-nearest"),
+        ("tree(rater=net, model=paper)", "attack-k-nearest"),
+        ("tree(rater=net, model=paper, rules=none)", "none"),
+    ],
+)
+def test_only_the_plain_tree_with_the_shipped_net_has_no_rules(written, rules):
+    found = player("skirmish", written)
+    assert (found.parameters.rules, str(found)) == (rules, written)

@@ -1,6 +1,10 @@
 import re
 
+import numpy as np
 import pytest
+from games.skirmish.boards import bound_agents
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tiltyard.sim.documents import parse_document
 from tiltyard.sim.errors import InputError
@@ -68,3 +72,39 @@ def test_a_file_saved_on_windows_gives_the_same_world():
     text = GAME.scenario_files["archer-ambush"].read_text()
     saved = "\N{BOM}" + text.replace(".\n", ".  \n").replace("\n", "\r\n")
     assert read(saved).world().tobytes() == read(text).world().tobytes()
+
+
+@given(st.integers(0, 2**62))
+def test_menagerie_draws_the_same_types_for_both_sides_within_their_ranges(seed):
+    scenario, laid_out = GAME.load_scenario("menagerie"), GAME.runner("menagerie")
+    both = bound_agents("attack-nearest", "attack-nearest")
+    types = laid_out.record(*both, seed).world["types"]
+    assert types[0].tolist() == types[1].tolist()
+    for kind, name in zip(types[0], scenario.units, strict=False):
+        for value, (low, high) in scenario.ranges.get(name, {}).items():
+            assert low <= kind[value] <= high
+    assert types.tolist() != laid_out.record(*both, seed + 1).world["types"].tolist()
+    assert types.tolist() == laid_out.record(*both, seed).world["types"].tolist()
+
+
+def test_drawn_values_spread_evenly_by_ratio_and_an_override_fixes_one():
+    laid_out, both = GAME.runner("menagerie(ranged.hp=33, time_limit=1)"), bound_agents("random", "random")
+    hp = np.array([laid_out.record(*both, seed).world["types"]["hp"][0] for seed in range(400)])
+    assert set(hp[:, 1]) == {33}
+    assert np.median(hp[:, 0]) == pytest.approx((30 * 250) ** 0.5, rel=0.12)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "message"),
+    [
+        ("{melee: {hp: [9, 3]}}", "the lower end first"),
+        ("{melee: {hp: [0, 3]}}", "greater than or equal to 1"),
+        ("{melee: {range: [1, 65]}}", "less than or equal to 64"),
+        ("{melee: {hp: [1, 2, 3]}}", "at most 2"),
+        ("{meele: {hp: [1, 2]}}", "Did you mean 'melee'"),
+        ("{melee: {speed: [1, 2]}}", "speed"),
+    ],
+)
+def test_a_wrong_range_is_named(ranges, message):
+    with pytest.raises(InputError, match=message):
+        read(f"shares: {{melee: 1}}\nranges: {ranges}")
