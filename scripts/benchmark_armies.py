@@ -42,7 +42,7 @@ def cells(agent: str, opponents: list[str], scenarios: list[str], pairs: int, se
     with tempfile.TemporaryDirectory() as home:
         spec = {"agents": agents, "challengers": ["agent"], "scenarios": scenarios}
         found = sweeps.tournament(spec, pairs=pairs, seed=seed, home=home)
-    return [cell for cell in found.pairings_by_scenario if cell.agent0 == "agent"]
+    return [cell if cell.agent0 == "agent" else cell.turned() for cell in found.pairings_by_scenario]
 
 
 def main() -> None:

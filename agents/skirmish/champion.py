@@ -1,5 +1,7 @@
 """`champion`: each ready unit tries its actions in rollouts against the script that has best foretold the enemy."""
 
+import math
+
 import numpy as np
 from pydantic import Field
 
@@ -33,6 +35,7 @@ from .tactics import TacticsParameters
 _SCRIPT_COUNT = len(SCRIPTS)
 _ROLLOUT, _FOE, _CHECK = 30, 31, 32  # what the dice are rolled for
 _NEAR = 6  # steps out of range, beyond which a unit keeps to its script
+_LUCK = 0.12  # the margin, for each unit, by which one rollout to the end may lead by chance
 _USUAL_TEMPO = 59  # a unit's cycles for one step and one blow, on average in `7v7`
 _FIRST_CHECKS, _CHECK_SHARE = 8, 0.1  # of the net: at the start, and then in this share of the decisions
 _MANY_UNITS = 16  # on the board
@@ -42,7 +45,7 @@ class ChampionParameters(TacticsParameters):
     budget: int = Field(8000, ge=0, lt=10_000_000)  # `le` would put it in a sweep's default space
     """Simulated decisions for each real one. With 0 it plays its script."""
     horizon: int = Field(80, ge=1, le=1000)
-    """Cycles after which the net judges a rollout."""
+    """Cycles after which the net judges a rollout, for units as quick as those of 7v7."""
     gain: float = Field(0.04, ge=0, le=0.3)
     """The margin that a unit must gain to leave its script."""
     trust: float = Field(0.3, ge=0, le=1)
@@ -55,11 +58,10 @@ class ChampionParameters(TacticsParameters):
     """The net: the shipped one, a file or an MLflow URI."""
     inputs: str = ""
     """For a net with inputs of your own: their function, as FILE.py:NAME."""
-    x1: float = 0
-    x2: float = 0
-    x3: float = 0
-    x4: float = 0
-    x5: float = 0
+    hunch: float = Field(0.5, ge=0, le=2)
+    """The weight of the net's rating right after an action, beside that of each rollout."""
+    prior: float = Field(2, ge=0, le=10)
+    """The weight of that rating before the first rollout, in rollouts."""
 
     def data(self) -> bytes:
         return model_bytes(load_model(self.model, SHIPPED, ["relational"]), load_inputs(self.inputs))
@@ -177,37 +179,33 @@ def _improve(mind: Record, side: int, unit: int, key: int, budget: int, settings
     """Race the unit's actions on shared dice, dropping the worst as the budget runs out."""
     scripted = mind.plan[unit]
     rivals = (blows_and_steps(mind.last, mind.arena.world, side, unit) | 1 << STAND) & ~(1 << scripted)
-    starters, spent, rounds = count(rivals), 0, 0
+    starters, spent, rounds, long_rounds = count(rivals), 0, 0, 0
+    relied, sign = reliance(mind.errors), 1 - 2 * side
     for action in members(rivals | 1 << scripted):
         mind.plan[unit] = action
         _take_first_turn(mind, side, mind.foe, key)
-        mind.hunches[action] = (1 - 2 * side) * _outlook(mind, net, True) * reliance(mind.errors)
-        mind.totals[action], spent = settings.x5 * mind.hunches[action], spent + NET_COST + 1
+        mind.hunches[action] = sign * relied * _outlook(mind, net, True)
+        mind.totals[action], spent = settings.prior * mind.hunches[action], spent + NET_COST + 1
     while rivals and spent < budget:
-        dice, foe = roll(key, rounds, 0, _ROLLOUT), _draw_foe(mind, roll(key, rounds, 0, _FOE), settings)
-        uses_net = roll(key, rounds, 0, _CHECK) < max(reliance(mind.errors), settings.x3) * 2**32 and settings.x3 >= 0
+        dice, lot = roll(key, rounds, 0, _ROLLOUT), roll(key, rounds, 0, _FOE)
+        foe = mind.foe if lot < settings.trust * 2**32 else below(roll(lot, 0, 0, _FOE), TACTICS + 1)
+        uses_net = roll(key, rounds, 0, _CHECK) < relied * 2**32
         until = mind.last.tick + mind.horizon * (1 if uses_net else STRETCHES)
         for action in members(rivals | 1 << scripted):
             mind.plan[unit] = action
             _take_first_turn(mind, side, foe, dice)
             spent += play_on(mind.arena, dice, until) + (NET_COST if uses_net else 1)
-            mind.totals[action] += (1 - 2 * side) * _outlook(mind, net, uses_net) + settings.x4 * mind.hunches[action]
-        rounds += 1
+            mind.totals[action] += sign * _outlook(mind, net, uses_net) + settings.hunch * mind.hunches[action]
+        rounds, long_rounds = rounds + 1, long_rounds + (not uses_net)
         room = float(starters)
         for _ in range(int(settings.narrowing)):
             room *= max(1 - spent / budget, 0.0)
         while count(rivals) > room + 1:
             rivals &= ~(1 << extreme(mind.totals, rivals, -1))
-    mind.totals[scripted] += settings.gain * rounds + settings.x2
+    luck = _LUCK * count(mind.last.alive[side]) * math.sqrt(long_rounds)
+    mind.totals[scripted] += settings.gain * max(rounds, 1) + luck
     best = extreme(mind.totals, rivals | 1 << scripted, 1)
     mind.plan[unit] = best if mind.totals[best] > mind.totals[scripted] else scripted
-
-
-@inline
-def _draw_foe(mind: Record, lot: int, settings: Record) -> int:
-    """The best-fitting script, the more often the better it fits. Otherwise any of those that advance."""
-    trust = settings.trust + (1 - settings.trust) * settings.x1 / (1 + mind.misfit[mind.foe])
-    return int(mind.foe if lot < trust * 2**32 else below(roll(lot, 0, 0, _FOE), TACTICS + 1))
 
 
 @kernel

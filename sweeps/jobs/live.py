@@ -46,6 +46,11 @@ class Live:
             cost = 0 if is_first else time.thread_time() - began  # the first time also loads libraries
             self._due = time.monotonic() + max(_LEAST_SECONDS, cost / _TIME_SHARE)
 
+    def clear(self) -> None:
+        """The standings are those of a step that is over."""
+        self._standings, self._blocks = lambda: None, ()
+        show_standings([])
+
     def _work_out(self) -> None:
         if found := self._standings():
             self._blocks = found.blocks

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -27,6 +28,8 @@ _MOMENTS_PER_PASS = 2048  # where the size of a batch changes nothing but the me
 _WEIGHT_DECAY = 0.02
 # A search compares the variants of one moment, so errors in their differences count this much extra.
 _RIVALRY = 2
+# A single rollout can take a wild turn, and squared errors would let a few such labels drown the rest.
+_SINGLE_RIVALRY, _SQUARED_BELOW, _RIVALS_SQUARED_BELOW = 4, 0.1, 0.02
 
 
 def fit(lesson: Lesson, examples: Examples, checkpoint: Path, use_gpu: bool) -> tuple[SavedModel, Curves]:
@@ -112,8 +115,7 @@ def _epoch(net: Net, optimiser: torch.optim.Optimizer, lesson: Lesson, examples:
     squares, positions, seen = 0.0, 0, 0
     for batch, moments in _batches(examples, TRAINING, _MOMENTS_PER_STEP if is_adam else _MOMENTS_PER_PASS, dice):
         error = _error(net, batch, dice)
-        rivalry = (error - error[net.tensor(batch.first_variant)]).square().mean()
-        (error.square().mean() + _RIVALRY * rivalry).backward()  # type: ignore[no-untyped-call]
+        _loss(error, error - error[net.tensor(batch.first_variant)], lesson).backward()  # type: ignore[no-untyped-call]
         squares, positions = squares + float(error.detach().square().sum()), positions + len(error)
         if is_adam:
             done, seen = (epoch + (seen + moments / 2) / examples.moments) / lesson.epochs, seen + moments
@@ -124,6 +126,13 @@ def _epoch(net: Net, optimiser: torch.optim.Optimizer, lesson: Lesson, examples:
         optimiser.step()
         optimiser.zero_grad()
     return math.sqrt(squares / positions)
+
+
+def _loss(errors: torch.Tensor, between_rivals: torch.Tensor, lesson: Lesson) -> torch.Tensor:
+    if not lesson.has_single_rollouts:
+        return errors.square().mean() + _RIVALRY * between_rivals.square().mean()
+    huber = partial(torch.nn.functional.smooth_l1_loss, target=torch.zeros_like(errors))
+    return huber(errors, beta=_SQUARED_BELOW) + _SINGLE_RIVALRY * huber(between_rivals, beta=_RIVALS_SQUARED_BELOW)
 
 
 def _batches(

@@ -20,6 +20,7 @@ class Lesson:
     epochs: int
     patience: int
     seed: int
+    has_single_rollouts: bool = False  # for its labels
 
     @property
     def is_relative(self) -> bool:

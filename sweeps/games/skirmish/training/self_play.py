@@ -120,6 +120,7 @@ class SelfPlay:
             start=lineage.best.model,
             epochs=settings.epochs,
             learning_rate=settings.learning_rate,
+            has_single_rollouts=True,
         )
         path = model_of(run.folder, number)
         model, curves = self._trainer.learn(lesson, folders, folders[-1].with_name(CHECKPOINT), path)
@@ -134,6 +135,7 @@ class SelfPlay:
         most = max(self._settings.test_pairs, len(scenarios))
         test = SequentialTest(DuelSpec.model_construct(elo1=GAIN_TO_FIND, pairs=most))
         play_until_decided(self._job, against(best, f"test {number}"), test)
+        self._job.live.clear()
         for fixture in (fixtures := against(first, "elo")):
             schedule.add(fixture, range(spec.pairs))
         schedule.play_all(f"Rating generation {number}")
