@@ -82,10 +82,10 @@ signatures: $(INSTALLED)
 
 models: $(INSTALLED)
 	rm -rf build/models
-	for kind in relational paper knn; do \
-	  $(BIN)/tiltyard train --kind $$kind --name $$kind --home build/models && \
-	  cp build/models/runs/$$kind/model/model.npz agents/skirmish/models/$$kind.npz || exit 1; \
-	done
+	$(BIN)/tiltyard train --generations 5 --name relational --home build/models
+	$(BIN)/tiltyard train --kind paper --name paper --home build/models
+	$(BIN)/tiltyard train --kind knn --name knn --home build/models
+	for kind in relational paper knn; do cp build/models/runs/$$kind/model/model.npz agents/skirmish/models/$$kind.npz; done
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,10 @@ from . import scripts, tactics
 
 SCRIPTS = ("attack-nearest", "attack-move", "focus-fire", "tactics", "stand-ground", "kite")
 ATTACK_NEAREST, ATTACK_MOVE, FOCUS_FIRE, TACTICS, STAND_GROUND, KITE = range(len(SCRIPTS))
-_USUAL_PERIOD, _USUAL_TACTICS = scripts.AttackMoveParameters().period, tactics.TacticsParameters().pack()
+_USUAL_PERIOD, _USUAL_TACTICS = (
+    scripts.AttackMoveParameters().period,
+    tactics.TacticsParameters.model_construct().pack(),
+)
 _MOVE_BYTES, _FOCUS_BYTES = scripts.ATTACK_MOVE_MEMORY.itemsize, scripts.FOCUS_FIRE_MEMORY.itemsize
 _TACTICS_BYTES = tactics.TACTICS.itemsize
 

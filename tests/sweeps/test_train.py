@@ -149,7 +149,7 @@ def test_a_net_of_ones_own_learns_from_ones_own_agent(home):
     assert weights.shape == (38, 40)
     assert weights[-2:].all()
     for agent in ("tree(rater=net, ", "champion(budget=200, "):
-        with pytest.raises(sweeps.InputError, match="trained with 2 inputs of your own. Give their function"):
+        with pytest.raises(sweeps.InputError, match=r"trained with 2 inputs of your own\. Give their function"):
             sweeps.duel(f"{agent}model={result.model})", "random")
         agents = [{"name": "mine", "agent": f"{agent}model={result.model}, inputs=more.py:surroundings)"}, "random"]
         league = sweeps.tournament(agents=agents, scenarios=["3v2"], pairs=2)

@@ -33,12 +33,12 @@ class SelfPlay(Model):
 
     rules: str = "none"
     matches: Matches = 800
-    moments: int = Field(16, ge=1, le=100)
-    horizon: int = Field(50, ge=1, le=1_000_000)
+    moments: int = Field(default=16, ge=1, le=100)
+    horizon: int = Field(default=50, ge=1, le=1_000_000)
     epochs: Epochs = 6
-    learning_rate: float = Field(0.0025, gt=0, le=1)
-    test_pairs: int = Field(1000, ge=1, le=10_000_000)
-    exploiter_matches: int = Field(600, ge=0, le=1_000_000)
+    learning_rate: float = Field(default=0.0025, gt=0, le=1)
+    test_pairs: int = Field(default=1000, ge=1, le=10_000_000)
+    exploiter_matches: int = Field(default=600, ge=0, le=1_000_000)
 
 
 class TrainSpec(Model):

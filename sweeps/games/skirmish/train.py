@@ -108,7 +108,8 @@ def resolve(reader: SpecReader, given: TrainSpec) -> tuple[dict[str, Any], Train
             mode="json", include={"epochs", "pairs", "registered_as", "self_play", "inputs", "start_from"}
         ),
     )
-    return spec, Training(given, _lesson(reader, given), entrants, scripts, opponents, scenarios, exploiter, space)
+    lesson = _lesson(reader, given)
+    return spec, Training(given, spec["pairs"], lesson, entrants, scripts, opponents, scenarios, exploiter, space)
 
 
 def _pin_inputs(reader: SpecReader, given: TrainSpec) -> str | None:
@@ -199,13 +200,15 @@ def _try_out(
 ) -> TrainResult:
     """Play the gauntlet, and publish the run. Of the blocks, the first goes into the summary."""
     given, label, scenarios = training.spec, trained.entrant.label, training.scenarios
-    gauntlet = RoundRobin([trained.entrant, *training.opponents, *rivals], scenarios, given.pairs, given.seed, {label})
+    gauntlet = RoundRobin(
+        [trained.entrant, *training.opponents, *rivals], scenarios, training.pairs, given.seed, {label}
+    )
     board = gauntlet.play(job.schedule, job.live.offer_board)
-    sizes = {"positions": count_positions(job.run.folder), "epochs": len(curves.get("training", ()))}
-    result = TrainResult(**dict(board), model=str(trained.path), **sizes, **fields)
+    positions, epochs = count_positions(job.run.folder), len(curves.get("training", ()))
+    result = TrainResult(**dict(board), model=str(trained.path), positions=positions, epochs=epochs, **fields)
     subtitle = (
         f"A {given.kind} model from {result.positions:,} positions on {', '.join(one.label for one in scenarios)}, "
-        f"from seed {given.seed}. Its gauntlet has {given.pairs:,} side-swapped pairs for each opponent and scenario."
+        f"from seed {given.seed}. Its gauntlet has {training.pairs:,} side-swapped pairs for each opponent and scenario."
     )
     score = score_cell(score_of_row(next(row for row in board.leaderboard if row.agent == label)))
     table = gauntlet_table(job, gauntlet, label, board.withdrawn)

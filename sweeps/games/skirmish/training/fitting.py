@@ -1,4 +1,4 @@
-"""Training a net: epochs, early stopping, and a checkpoint after each from which it goes on as if unbroken."""
+"""Training a net: epochs, early stopping, and a checkpoint after each, from which a CPU goes on as if unbroken."""
 
 import io
 import math

@@ -53,10 +53,11 @@ class RelationalNet(Net):
         spread = sample.std(dim=0, correction=0)
         self.register_buffer("mean", sample.mean(dim=0).float())
         self.register_buffer("scale", torch.where(spread > 1e-6, 1 / spread, 1).float())
-        self.layers: Any = nn.ModuleDict({name: nn.Linear(rows, width) for name, rows, width in shape.layers()})
+        layers = {name: nn.Linear(rows, width) for name, rows, width in shape.layers()}
+        self.layers = nn.ModuleDict(layers)
         self.value = nn.Linear(shape.army[-1], 1, bias=False)
         # An input that never varies teaches nothing, and must do nothing when it varies in play.
-        self.layers["unit0"].weight.data[:, spread <= 1e-6] = 0
+        layers["unit0"].weight.data[:, spread <= 1e-6] = 0
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
         layers, depth, scales = [*self.layers.values()], len(self._shape.unit), self.tensor(batch.scales)
@@ -73,8 +74,8 @@ class RelationalNet(Net):
         return (outlooks[:, 0, 0] - outlooks[:, 1, 0]) * scales
 
     def saved(self) -> SavedModel:
-        tensors = {name: layer.weight.T for name, layer in self.layers.items()}
-        tensors |= {f"{name}_bias": layer.bias for name, layer in self.layers.items()}
+        tensors = {name: layer.get_parameter("weight").T for name, layer in self.layers.items()}
+        tensors |= {f"{name}_bias": layer.get_parameter("bias") for name, layer in self.layers.items()}
         tensors["unit0"], tensors["army0"] = tensors["unit0"] * self.scale[:, None], tensors["army0"] * _ARMY_SCALE
         tensors["unit0_bias"] = tensors["unit0_bias"] - self.mean @ tensors["unit0"]
         facts = {

@@ -132,14 +132,15 @@ class SelfPlay:
         def against(other: Trained, purpose: str) -> list[Fixture]:
             return [Fixture(scenario, new.entrant, other.entrant, spec.seed, purpose) for scenario in scenarios]
 
+        pairs = range(self._training.pairs)
         most = max(self._settings.test_pairs, len(scenarios))
         test = SequentialTest(DuelSpec.model_construct(elo1=GAIN_TO_FIND, pairs=most))
         play_until_decided(self._job, against(best, f"test {number}"), test)
         self._job.live.clear()
         for fixture in (fixtures := against(first, "elo")):
-            schedule.add(fixture, range(spec.pairs))
+            schedule.add(fixture, pairs)
         schedule.play_all(f"Rating generation {number}")
-        scores = [schedule.log.for_first(fixture.series, "score", range(spec.pairs)) for fixture in fixtures]
+        scores = [schedule.log.for_first(fixture.series, "score", pairs) for fixture in fixtures]
         elo = pentanomial_elo(count_pairs(np.array(scores), 4))
         assert elo.low is not None and elo.high is not None
         return Generation(

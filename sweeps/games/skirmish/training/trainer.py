@@ -30,6 +30,7 @@ class Training:
     """A resolved spec."""
 
     spec: TrainSpec
+    pairs: int  # of the gauntlet
     lesson: Lesson  # of the first model
     entrants: list[Entrant]  # whose matches give its positions
     scripts: list[Entrant]  # who play its rollouts
