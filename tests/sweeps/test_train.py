@@ -1,7 +1,6 @@
 import json
 import shutil
 import sys
-import warnings
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -24,7 +23,8 @@ from tiltyard.sweeps.tracking.client import open_client
 
 SMALL = {"scenarios": ["7v7", "random"], "matches": 150, "moments": 5, "epochs": 12, "pairs": 2, "opponents": ["tree"]}
 TINY = SMALL | {"scenarios": ["3v2"], "matches": 30, "epochs": 4}
-SELF_PLAY = {"matches": 40, "moments": 6, "epochs": 4, "test_pairs": 60, "exploiter_matches": 20}
+SELF_PLAY = {"matches": 80, "moments": 12, "epochs": 8, "test_pairs": 150, "exploiter_matches": 20}
+FORMAT_1 = ROOT / "tests/stored/relational-format-1.npz"
 
 
 def labelling(scenario, agent, script, matches=30):
@@ -115,6 +115,7 @@ def test_positions_that_do_not_fit_in_memory_give_the_same_model(home, monkeypat
 
 def test_generations_are_tested_registered_and_resumed(home, monkeypatch):
     spec = TINY | {"scenarios": ["7v7"], "generations": 3, "self_play": SELF_PLAY, "pairs": 20}
+    spec |= {"start_from": str(FORMAT_1)}  # it has never played without rules, and so has much to learn
     whole = sweeps.train(spec, name="whole")
     kept = [one for one in whole.generations if one.kept]
     assert [one.verdict for one in kept[1:]] == ["stronger"] * (len(kept) - 1) != []
@@ -158,7 +159,7 @@ def test_a_net_of_ones_own_learns_from_ones_own_agent(home):
     assert sweeps.resume("own").rmse == result.rmse
 
 
-@pytest.mark.parametrize("start", ["relational", ROOT / "tests/stored/relational-format-1.npz"])
+@pytest.mark.parametrize("start", ["relational", FORMAT_1])
 def test_training_goes_on_from_a_model(home, start):
     spec = TINY | {"scenarios": ["7v7"], "epochs": 1, "learning_rate": 1e-5}
     shutil.copy(ROOT / "examples/unit_inputs.py", "more.py")
@@ -175,9 +176,10 @@ def test_training_goes_on_from_a_model(home, start):
         ("return (1e300 * 1e300,)", "not finite"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_wrong_inputs_are_named(home, body, message):
     Path("more.py").write_text(f"def more(state, world, side, unit):\n    {body}\n")
-    with pytest.raises(sweeps.InputError, match=message), warnings.catch_warnings(action="ignore"):
+    with pytest.raises(sweeps.InputError, match=message):
         sweeps.train(TINY, inputs="more.py:more")
 
 
