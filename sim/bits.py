@@ -20,11 +20,13 @@ def members(mask: int) -> Iterator[int]:
 
 @inline
 def has(mask: int, member: int) -> bool:
+    """Whether the set holds the member."""
     return mask >> member & 1 != 0
 
 
 @inline
 def count(mask: int) -> int:
+    """How many members the set has."""
     left, counted = int64(mask), 0
     while left:  # in this form, LLVM makes one instruction of the loop
         left &= left - 1

@@ -101,7 +101,8 @@ def _with_flags(function: Command, models: Sequence[str]) -> Command:
         from ..specs.flags import flags_of
 
         for name, flag in flags_of(pkgutil.resolve_name(f"{jobs.__name__}.{model}")).items():
-            annotations[name] = Annotated[flag.kind | None, Option(flag.spelling or f"--{name}", help=flag.help)]
+            spelling = flag.spelling or f"--{name.replace('_', '-')}"
+            annotations[name] = Annotated[flag.kind | None, Option(spelling, help=flag.help)]
     for name, annotation in (annotations | {"as_json": Json}).items():
         default = False if name == "as_json" else None
         parameters[name] = inspect.Parameter(

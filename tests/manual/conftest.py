@@ -12,7 +12,7 @@ SMALLER = {
     "compare": "--pairs 4",
     "duel": "--pairs 48",
     "ladder": "--within 100",
-    "sweep": "--matches 32 --holdout_pairs 2",
+    "sweep": "--matches 32 --holdout-pairs 2",
     "tournament": "--pairs 16",
     "train": "--matches 20 --epochs 1 --pairs 2",
     "examples/train_policy.py": "--decisions 1000",
