@@ -82,7 +82,7 @@ signatures: $(INSTALLED)
 
 models: $(INSTALLED)
 	rm -rf build/models
-	$(BIN)/tiltyard train --generations 5 --name relational --home build/models
+	$(BIN)/tiltyard train --generations 4 --name relational --home build/models
 	$(BIN)/tiltyard train --kind paper --name paper --home build/models
 	$(BIN)/tiltyard train --kind knn --name knn --home build/models
 	for kind in relational paper knn; do cp build/models/runs/$$kind/model/model.npz agents/skirmish/models/$$kind.npz; done

@@ -44,7 +44,7 @@ _MANY_UNITS = 16  # on the board
 class ChampionParameters(TacticsParameters):
     budget: int = Field(8000, ge=0, lt=10_000_000)  # `le` would put it in a sweep's default space
     """Simulated decisions for each real one. With 0 it plays its script."""
-    horizon: int = Field(80, ge=1, le=1000)
+    horizon: int = Field(45, ge=1, le=1000)
     """Cycles after which the net judges a rollout, for units as quick as those of 7v7."""
     gain: float = Field(0.04, ge=0, le=0.3)
     """The margin that a unit must gain to leave its script."""

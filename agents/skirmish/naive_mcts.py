@@ -28,9 +28,9 @@ _CHOICE = 2  # what the dice are rolled for
 class NaiveMctsParameters(PlayoutParameters):
     """The defaults are tuned: see tuning/naive-mcts.yaml."""
 
-    horizon: int = Field(80, ge=10, le=400)
+    horizon: int = Field(25, ge=10, le=400)
     """Cycles after which a playout is judged."""
-    depth: int = Field(2, ge=1, le=_DEEPEST)
+    depth: int = Field(1, ge=1, le=_DEEPEST)
     """Its own decisions that the tree holds."""
     explore: float = Field(0.7, ge=0, le=1)
     """The paper's ε0: the chance that the units' bandits make the joint action, and it is not one already tried."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,26 @@ _FAILED = "inputs: your function has raised an error, or returned a number that 
 
 @dataclass(frozen=True)
 class OwnInputs:
+    name: str
     count: int
+    function: Callable[..., Any]
     callback: Any  # its machine code lasts as long as this does
 
     @property
     def address(self) -> int:
         return int(self.callback.address)
+
+    def try_on(self, states: Record, world: Record) -> None:
+        """Call it from Python, where an error still shows its cause."""
+        for state, side in product(states, range(2)):
+            for unit in members(state.alive[side]) if state.alive.all() else ():
+                place = f"for unit {unit} of side {side} at cycle {state.tick}"
+                try:
+                    values = self.function(state, world, side, unit)
+                except Exception as error:  # a user's function can raise anything
+                    raise InputError(f"{self.name} raises {error!r} {place}.") from None
+                if not all(map(math.isfinite, values)):
+                    raise InputError(f"{self.name} returns {values}, which is not finite, {place}.")
 
 
 @cache
@@ -42,14 +57,18 @@ def load_inputs(name: str) -> OwnInputs | None:
         return None
     path, _, function = name.rpartition(":")
     try:
-        found = {key: value for key, value in vars(import_pinned(path)).items() if callable(value)}
+        module = import_pinned(path)
     except Exception as error:  # a user's file can raise anything
         raise InputError(f"{Path(path).name} cannot be imported: {error!r}") from None
+    found = {key: value for key, value in vars(module).items() if callable(value)}
     if function not in found:
-        raise InputError(f"{Path(path).name}: {unknown('function', function, found)}")
+        own = [key for key, value in found.items() if getattr(value, "__module__", None) == module.__name__]
+        raise InputError(f"{Path(path).name}: {unknown('function', function, own)}")
     try:
         return _compile(getattr(found[function], "py_func", found[function]))
-    except (NumbaError, UnsupportedBytecodeError, KeyError, TypeError) as error:
+    except KeyError as error:  # all that Numba says of a record's missing field
+        raise InputError(f"{function} cannot be compiled: the state, world or type has no field {error}.") from None
+    except (NumbaError, UnsupportedBytecodeError, TypeError) as error:
         cause = "\n".join([line for line in str(error).splitlines() if line and not line.startswith("Failed in")][:4])
         raise InputError(f"{function}(state, world, side, unit) cannot be compiled: {cause}") from None
 
@@ -60,7 +79,7 @@ def _compile(function: Callable[..., Any]) -> OwnInputs:
     numbers = types.Integer | types.Float | types.Boolean
     is_tuple = isinstance(returned, types.BaseTuple) and all(isinstance(one, numbers) for one in returned)
     if not (is_tuple and 0 < len(returned) <= _MOST):
-        raise InputError(f"{function.__name__} must return a tuple of 1 to {_MOST} numbers, and returns {returned}.")
+        raise InputError(f"{function.__name__} must return a tuple of 1 to {_MOST} numbers, as in `return a, b`.")
 
     # Numba prints an exception that a callback raises, and returns zero.
     @numba.cfunc(types.int64(*_ARGUMENTS, types.CPointer(types.float32)))  # type: ignore[untyped-decorator]
@@ -72,7 +91,7 @@ def _compile(function: Callable[..., Any]) -> OwnInputs:
             index += 1
         return int(is_finite)
 
-    return OwnInputs(len(returned), callback)
+    return OwnInputs(function.__name__, len(returned), users, callback)
 
 
 @kernel

@@ -18,7 +18,7 @@ _WHOLE_SIDE = (1 << MAX_UNITS) - 1
 class PortfolioParameters(PlayoutParameters):
     """The defaults are tuned: see tuning/portfolio.yaml."""
 
-    horizon: int = Field(66, ge=10, le=400)
+    horizon: int = Field(35, ge=10, le=400)
     """Cycles after which a playout is judged."""
     commitment: int = Field(13, ge=1, le=400)
     """Cycles of a playout for which units keep to their own scripts. After that, all play their side's."""

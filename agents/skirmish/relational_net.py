@@ -18,6 +18,7 @@ from .own_inputs import OwnInputs, add_own_inputs
 from .relations import INPUT_COUNT, RELATIONS, find_scales, relate
 
 MAX_WIDTH, MAX_DEPTH = 256, 4  # of the layers for a unit, and of those for the armies
+INPUTS_NAME = "inputs_name"  # in a model's file: that of the user's function
 Floats = NDArray[np.float32]
 
 
@@ -84,7 +85,7 @@ def upgraded(model: SavedModel) -> SavedModel:
 def net_bytes(model: SavedModel, own: OwnInputs | None) -> bytes:
     """What `evaluate` reads."""
     shape, plan, parts = Shape.of(model := upgraded(model)), new_record(_PLAN), []
-    check_inputs(shape, own)
+    check_inputs(model, shape, own)
     plan.is_relative, plan.own_inputs = model.array("is_relative"), own.address if own else 0
     plan.unit_layers, plan.layers = len(shape.unit), len(shape.unit) + len(shape.army)
     for layer, (name, rows, width) in enumerate(shape.layers()):
@@ -95,14 +96,15 @@ def net_bytes(model: SavedModel, own: OwnInputs | None) -> bytes:
     return b"".join([plan.tobytes(), *(part.astype(np.float32).tobytes() for part in parts)])
 
 
-def check_inputs(shape: Shape, own: OwnInputs | None) -> None:
-    wanted, given = shape.inputs - INPUT_COUNT, own.count if own else 0
+def check_inputs(model: SavedModel, shape: Shape, own: OwnInputs | None) -> None:
+    """The file holds no code, so only the function's name and its number of values can be compared."""
+    wanted, name = shape.inputs - INPUT_COUNT, str(model.arrays.get(INPUTS_NAME, "NAME"))[:100]
     if wanted > 0 and not own:
-        raise InputError(
-            f"it was trained with {wanted} inputs of your own. Give their function too: inputs=FILE.py:NAME."
-        )
-    if wanted != given:
+        raise InputError(f"it was trained with {wanted} inputs of your own. Give FILE.py:{name} as its `inputs`.")
+    if wanted != (given := own.count if own else 0):
         raise InputError(f"it was trained with {wanted} inputs of your own, and `inputs` gives {given}.")
+    if own and own.name != name:
+        raise InputError(f"it was trained with the inputs of the function {name}, and not of {own.name}.")
 
 
 @kernel

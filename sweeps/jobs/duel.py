@@ -109,8 +109,8 @@ class SequentialTest:
 
     def look(self, scores: Any) -> bool:
         """Judge the first pairs' mean scores, and say whether that decides the test."""
-        self.pentanomial = count_pairs(scores, 4)
-        self.counts = count_pairs(scores, _FINE_STEPS) if (4 * scores % 1).any() else self.pentanomial
+        self.pentanomial = _count(scores, 4)
+        self.counts = _count(scores, _FINE_STEPS) if (4 * scores % 1).any() else self.pentanomial
         llr = log_likelihood_ratio(self.counts, self._spec.elo0, self._spec.elo1, self._spec.model)
         self.path.append((sum(self.counts), llr))
         if llr >= self.bounds[1]:
@@ -120,7 +120,7 @@ class SequentialTest:
         return self.verdict != "undecided"
 
 
-def count_pairs(scores: Any, steps: int) -> list[int]:
+def _count(scores: Any, steps: int) -> list[int]:
     return [*map(int, np.bincount(np.rint(steps * scores).astype(int).ravel(), minlength=steps + 1))]
 
 

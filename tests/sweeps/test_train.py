@@ -150,10 +150,15 @@ def test_a_net_of_ones_own_learns_from_ones_own_agent(home):
     assert weights.shape == (38, 40)
     assert weights[-2:].all()
     for agent in ("tree(rater=net, ", "champion(budget=200, "):
-        with pytest.raises(sweeps.InputError, match=r"trained with 2 inputs of your own\. Give their function"):
+        with pytest.raises(sweeps.InputError, match=r"trained with 2 inputs of your own\. Give FILE.py:surroundings"):
             sweeps.duel(f"{agent}model={result.model})", "random")
         agents = [{"name": "mine", "agent": f"{agent}model={result.model}, inputs=more.py:surroundings)"}, "random"]
         league = sweeps.tournament(agents=agents, scenarios=["3v2"], pairs=2)
+    Path("other.py").write_text("def other(state, world, side, unit):\n    return 1, 2\n")
+    with pytest.raises(sweeps.InputError, match="function surroundings, and not of other"):
+        sweeps.train(TINY, start_from=result.model, inputs="other.py:other")
+    with pytest.raises(sweeps.InputError, match="began without generations"):
+        sweeps.train(result.folder / "spec.yaml", name="own", generations=2)
     Path("more.py").unlink()
     assert sweeps.replay(league.run).page.exists()
     assert sweeps.resume("own").rmse == result.rmse
@@ -171,8 +176,9 @@ def test_training_goes_on_from_a_model(home, start):
     ("body", "message"),
     [
         ("return 1", "must return a tuple of 1 to 28 numbers"),
-        ("return (state.mana,)", "cannot be compiled"),
-        ("return (state.hp[side, unit + 32],)", "your function has raised an error"),
+        ("return (state.mana,)", "has no field 'mana'"),
+        ("return (state.hp[side, unit + 32],)", r"more raises IndexError.* at cycle 0"),
+        ("return (1 / (state.tick - 1),)", "your function has raised"),  # only a search's positions have that cycle
         ("return (1e300 * 1e300,)", "not finite"),
     ],
 )

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from ...jobs.launch import JobType, launch, with_options
 from ...jobs.ranking import RankingResult, children_of, publish_ranking
 from ...jobs.reader import SpecReader
 from ...play.entrants import entrant, pin_function
-from ...play.fixture import Entrant
+from ...play.fixture import Entrant, NamedScenario
+from ...play.runners import runner_of
 from ...ratings.round_robin import RoundRobin
 from ...report.blocks import Answer, Block, Plot, Text
 from ...report.cells import score_cell
@@ -96,7 +97,9 @@ def resolve(reader: SpecReader, given: TrainSpec) -> tuple[dict[str, Any], Train
     if given.self_play:
         with reader.blaming("self_play", "rules"):
             player(game.name, "tree", {"rules": given.self_play.rules})
-    given = given.model_copy(update={"inputs": _pin_inputs(reader, given), "start_from": _pin_start(reader, given)})
+    given = given.model_copy(
+        update={"inputs": _pin_inputs(reader, given, scenarios), "start_from": _pin_start(reader, given)}
+    )
     exploiter = entrant(game.name, "tactics")
     space = build_space(reader, Objective(exploiter.player, opponents, scenarios, "margin", given.seed), None)
     spec = reader.resolved(
@@ -112,12 +115,17 @@ def resolve(reader: SpecReader, given: TrainSpec) -> tuple[dict[str, Any], Train
     return spec, Training(given, spec["pairs"], lesson, entrants, scripts, opponents, scenarios, exploiter, space)
 
 
-def _pin_inputs(reader: SpecReader, given: TrainSpec) -> str | None:
+def _pin_inputs(reader: SpecReader, given: TrainSpec, scenarios: Sequence[NamedScenario]) -> str | None:
     if not given.inputs:
         return None
     with reader.blaming("inputs"):
         files, written = pin_function(given.inputs, reader.folder("inputs"))
-        load_inputs(written)
+        if own := load_inputs(written):
+            # One match on each scenario finds most faults now, and not after all the labelling.
+            script = player(given.game, "focus-fire")
+            for scenario in scenarios:
+                played = runner_of(scenario).record(script.bind(), script.bind(), 0)
+                own.try_on(played.states[:: len(played.states) // 100 + 1], played.world)
     reader.pin(files)
     return written
 
@@ -180,7 +188,7 @@ def _run_self_play(job: Job, training: Training, generations: int) -> TrainResul
     best = [row for row in rows if row.kept][-1]
     finding = f"It is generation {best.number} of {len(rows)}, and {elo_cell(best)} Elo stronger than the first."
     finding = finding if best.verdict else "It is the first generation, since no later one was shown to be stronger."
-    blocks = generations_table(rows), elo_plot(rows)
+    blocks = generations_table(rows, training.pairs * len(training.scenarios)), elo_plot(rows)
     result = _try_out(job, training, lineage.best, lineage.rivals, lineage.curves, finding, blocks, generations=rows)
     _register(
         job, training, result, {key: [getattr(row, key) for row in rows] for key in ("elo", "elo_low", "elo_high")}
@@ -219,7 +227,7 @@ def _try_out(
         answer=Answer(f"With the new model, the tree search scores {score} against its opponents. {finding}"),
         margin=load_game(given.game).margin,
         children=children_of(board, {one.label: str(one.player) for one in gauntlet.entrants}),
-        findings=[table, blocks[0], Text(f"To play it: {format_call('tree', trained.params)}")],
+        findings=[table, blocks[0], Text(f"To play the new model: {format_call('tree', trained.params)}")],
         extras=[*blocks[1:], *([curves_plot(curves)] if curves else [])],
         metrics={f"rmse_{name}": value for name, value in result.rmse.items()},
     )
@@ -235,8 +243,16 @@ def _register(job: Job, training: Training, result: TrainResult, curves: Curves)
         for generation, uri in zip(result.generations, uris.values(), strict=False):
             generation.model_uri = uri
         also = f" and as models:/{name}@{alias}" if alias else ""
-        result.summary.append(registered := Text(f"MLflow has it as {result.model_uri}{also}."))
+        numbers = ", ".join(uri.rpartition("/")[2] for uri in uris.values())
+        versions = f" The generations are the versions {numbers}." if alias else ""
+        result.summary.append(registered := Text(f"MLflow has it as {result.model_uri}{also}.{versions}"))
         job.add_to_report(registered)
 
 
-JOB = JobType("train", TrainSpec, resolve, run, TrainResult, only_growing("pairs", "generations"))
+def _change(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
+    if "generations" in new and "generations" not in old:
+        return "it began without generations. To go on from its net, give that as --start-from"
+    return only_growing("pairs", "generations")(old, new)
+
+
+JOB = JobType("train", TrainSpec, resolve, run, TrainResult, _change)

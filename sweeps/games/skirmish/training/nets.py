@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .....agents.model_files import SavedModel
 from .....agents.skirmish.raters import PAPER_WIDTH, PLANES, TILES
-from .....agents.skirmish.relational_net import Floats, Shape, upgraded
+from .....agents.skirmish.relational_net import INPUTS_NAME, Floats, Shape, upgraded
 from .examples import Batch
 
 _ARMY_SCALE = 0.25  # keeps a sum over units near the size of one unit's values
@@ -36,7 +36,9 @@ def _model(kind: str, **tensors: Tensor) -> SavedModel:
 
 
 def _tensors(model: SavedModel) -> dict[str, Tensor]:
-    return {name: torch.tensor(array, dtype=torch.float32) for name, array in model.arrays.items()}
+    return {
+        name: torch.tensor(array, dtype=torch.float32) for name, array in model.arrays.items() if name != INPUTS_NAME
+    }
 
 
 class RelationalNet(Net):

@@ -10,17 +10,10 @@ from ....report.blocks import Cell, Plot, Table
 from ....report.cells import estimate_cell, score_cell
 from ....stats.intervals import Estimate, mean_of, score_of
 from .lessons import Curves
-from .self_play import GAIN_TO_FIND, Generation
+from .self_play import GAIN_TO_FIND, OUTCOMES, Generation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_OUTCOMES = {
-    None: "the start",
-    "stronger": "kept",
-    "not-stronger": "dropped: no gain",
-    "undecided": "dropped: undecided",
-}
 
 
 def gauntlet_table(job: Job, gauntlet: RoundRobin, label: str, withdrawn: Sequence[str]) -> Table:
@@ -40,16 +33,17 @@ def gauntlet_table(job: Job, gauntlet: RoundRobin, label: str, withdrawn: Sequen
     return Table("The new model's gauntlet", ["scenario", "opponent", "score", "margin"], rows, text_columns=2)
 
 
-def generations_table(generations: Sequence[Generation]) -> Table:
+def generations_table(generations: Sequence[Generation], pairs: int) -> Table:
     rows: list[list[Cell | str]] = [
-        [str(one.number), _OUTCOMES[one.verdict], f"{one.test_pairs:,}" if one.verdict else "", elo_cell(one)]
+        [str(one.number), OUTCOMES[one.verdict], f"{one.test_pairs:,}" if one.verdict else "", elo_cell(one)]
         for one in generations
     ]
     caption = (
         f"A generation is kept if a sequential test, set to find {GAIN_TO_FIND} Elo, shows that it beats the best so "
-        "far. Its Elo over the first is then measured on other seeds."
+        f"far. Its Elo over the first is then measured on {pairs:,} other pairs. An exploiter is the script tactics, "
+        "tuned against the generation of that number."
     )
-    return Table("Generations", ["generation", "outcome", "pairs tested", "Elo"], rows, caption, text_columns=2)
+    return Table("Generations", ["generation", "outcome", "pairs in the test", "Elo"], rows, caption, text_columns=2)
 
 
 def elo_cell(generation: Generation) -> Cell:
@@ -62,7 +56,9 @@ def elo_plot(generations: Sequence[Generation]) -> Plot:
 
 
 def curves_plot(curves: Curves) -> Plot:
-    return Plot("Learning curves", partial(_draw_curves, curves), "The error after each pass over the positions.")
+    return Plot(
+        "Learning curves", partial(_draw_curves, curves), "The new model's error after each pass over its positions."
+    )
 
 
 def _draw_elo(generations: Sequence[Generation], figure: Figure) -> None:

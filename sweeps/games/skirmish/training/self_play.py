@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from .....agents.model_files import FILE_NAME, SavedModel
 from .....agents.skirmish.relational_net import Shape, upgraded
 from .....agents.skirmish.relations import INPUT_COUNT
-from ....jobs.duel import SequentialTest, count_pairs, play_until_decided
+from ....jobs.duel import SequentialTest, play_until_decided
 from ....jobs.job import Job
 from ....play.fixture import Entrant, Fixture
 from ....play.progress import console
@@ -18,7 +18,8 @@ from ....report.duel import Verdict
 from ....search.objective import Objective
 from ....search.stages import find_best
 from ....specs.jobs import DuelSpec, SweepSpec
-from ....stats.sequential import pentanomial_elo
+from ....stats.intervals import score_of
+from ....stats.ratings import elo_of
 from ....tracking.versions import MODEL_FOLDER
 from .labelling import Recipe, label_positions
 from .lessons import Curves
@@ -26,6 +27,12 @@ from .rollouts import Rollouts
 from .trainer import CHECKPOINT, POSITIONS, Trained, Trainer, Training
 
 GAIN_TO_FIND = 30  # in Elo, by the sequential test
+OUTCOMES = {
+    None: "the start",
+    "stronger": "kept",
+    "not-stronger": "dropped as no stronger",
+    "undecided": "dropped as undecided",
+}
 _REMEMBERED = 3  # generations whose positions a fit uses
 
 
@@ -80,9 +87,7 @@ class SelfPlay:
                 lineage.rivals.append(self._tune_exploiter(lineage.best.entrant, number - 1))
             new, curves = self._learn(lineage, number)
             lineage.generations.append(row := self._judge(new, lineage.best, first, number))
-            console.print(
-                f"Generation {number} is {'' if row.kept else 'not '}kept: {row.elo:+z.0f} Elo over the first."
-            )
+            console.print(f"Generation {number} is {OUTCOMES[row.verdict]}, after {row.test_pairs:,} pairs.")
             if row.kept:
                 lineage.rivals.append(lineage.best.entrant)
                 lineage.best, lineage.curves = new, curves
@@ -141,7 +146,7 @@ class SelfPlay:
             schedule.add(fixture, pairs)
         schedule.play_all(f"Rating generation {number}")
         scores = [schedule.log.for_first(fixture.series, "score", pairs) for fixture in fixtures]
-        elo = pentanomial_elo(count_pairs(np.array(scores), 4))
+        elo = elo_of(score_of(np.array(scores)), 2 * len(pairs) * len(scenarios))
         assert elo.low is not None and elo.high is not None
         return Generation(
             number=number,

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
+import numpy as np
+
 from .....agents.model_files import FILE_NAME, SavedModel, load_model
 from .....agents.skirmish.own_inputs import load_inputs
+from .....agents.skirmish.relational_net import INPUTS_NAME
 from .....sim.errors import InputError
 from .....sim.kernel import Record
 from ....jobs.job import Job
@@ -81,6 +84,8 @@ class Trainer:
         if stored and (curves := stored_curves(checkpoint)):
             return stored, curves
         model, curves = fit(lesson, examples(), checkpoint, self._job.may_use_gpu)
+        if self.inputs:
+            model = replace(model, arrays={**model.arrays, INPUTS_NAME: np.array(self.inputs.name)})
         return stored or model, curves
 
     def keep(self, model: SavedModel, path: Path, label: str) -> Trained:
