@@ -64,9 +64,7 @@ def main() -> None:
         scores = {opponent: [cell.score for cell in found if cell.agent1 == opponent] for opponent in given.opponent}
         for opponent, own in (scores | {"all": [*np.mean([*scores.values()], axis=0)]}).items():
             mean = mean_of(np.array(own))
-            print(
-                f"against {opponent}: {mean.value:.1%}, interval over the armies {mean.low or 0:.1%} to {mean.high or 0:.1%}"
-            )
+            print(f"against {opponent}: {mean.value:.1%} ({mean.low or 0:.1%} to {mean.high or 0:.1%} over armies)")
         for cell in found:
             if cell.score < WEAK:
                 (again,) = cells(given.agent, [cell.agent1], [cell.scenario], RECHECK_PAIRS, given.seed + 1)

@@ -216,7 +216,7 @@ def _try_out(
     result = TrainResult(**dict(board), model=str(trained.path), positions=positions, epochs=epochs, **fields)
     subtitle = (
         f"A {given.kind} model from {result.positions:,} positions on {', '.join(one.label for one in scenarios)}, "
-        f"from seed {given.seed}. Its gauntlet has {training.pairs:,} side-swapped pairs for each opponent and scenario."
+        f"from seed {given.seed}. Its gauntlet has {training.pairs:,} pairs for each opponent and scenario."
     )
     score = score_cell(score_of_row(next(row for row in board.leaderboard if row.agent == label)))
     table = gauntlet_table(job, gauntlet, label, board.withdrawn)
