@@ -51,7 +51,9 @@ def load_model(name: str, shipped: Mapping[str, Path], kinds: Collection[str]) -
     """`name` is a shipped model's, or a path."""
     content = read_bytes(shipped.get(name) or Path(name), MAX_BYTES)
     try:
-        if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
+        archive = ZipFile(io.BytesIO(content))
+        # NumPy would parse a damaged header before the checksum is reached.
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES or archive.testzip():
             raise ValueError
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
             arrays = {key: np.asarray(file[key]) for key in file}

@@ -227,7 +227,7 @@ def _try_out(
         answer=Answer(f"With the new model, the tree search scores {score} against its opponents. {finding}"),
         margin=load_game(given.game).margin,
         children=children_of(board, {one.label: str(one.player) for one in gauntlet.entrants}),
-        findings=[table, blocks[0], Text(f"To play the new model: {format_call('tree', trained.params)}")],
+        findings=[blocks[0], table, Text(f"To play the new model: {format_call('tree', trained.params)}")],
         extras=[*blocks[1:], *([curves_plot(curves)] if curves else [])],
         metrics={f"rmse_{name}": value for name, value in result.rmse.items()},
     )
