@@ -37,9 +37,9 @@ def relational_inputs(
     return rows, scales
 
 
-def threat_inputs(states: Record, worlds: Record, planes: int = 1) -> Floats:
-    """In the same order, [unit, viewing side]: x and y within that side's snapshot, and the value in each plane."""
-    rows = np.zeros((army_sizes(states).sum(), 2, 2 + planes), np.float32)
+def threat_inputs(states: Record, worlds: Record) -> Floats:
+    """In the same order, [unit, viewing side]: x and y within that side's snapshot, and the signed threat value."""
+    rows = np.zeros((army_sizes(states).sum(), 2, 3), np.float32)
     _fill_threats(states, _listed(worlds), new_record(threat.SNAPSHOT), rows)
     return rows
 
@@ -94,10 +94,7 @@ def _fill_threats(states: Record, worlds: Record, snapshot: Record, rows: Floats
                 for unit in members(state.alive[side]):
                     if has(snapshot.inside[side], unit):
                         rows[row, viewer, 0], rows[row, viewer, 1] = threat.place(state, snapshot, side, unit)
-                        for plane in range(rows.shape[2] - 2):
-                            rows[row, viewer, 2 + plane] = threat.signed_value(
-                                state, snapshot, viewer, plane, side, unit
-                            )
+                        rows[row, viewer, 2] = snapshot.threat[side, unit] * (1 if side == viewer else -1)
                     row += 1
 
 

@@ -19,13 +19,13 @@ from .relational_net import Floats
 SHIPPED = shipped_models(Path(__file__).with_name("models"))
 RELATIONAL_VERSION = 2  # of the shipped net of that name
 KINDS = {
-    "net": ("relational", "paper", "paper-health"),
+    "net": ("relational", "paper", "paper-margin"),
     "knn": ("knn",),
 }  # by rater; the first is also the model used by default
-SUM, RELATIONAL, PAPER, PAPER_HEALTH, KNN = range(5)
+SUM, RELATIONAL, PAPER, PAPER_MARGIN, KNN = range(5)
 TILES = threat.SIZE**2
 PAPER_WIDTH = 400
-PLANES = {"paper": 1, "paper-health": 2}  # of the matrix, by kind of net
+PAPER_INPUTS = {"paper": TILES, "paper-margin": TILES + 1}  # by kind of net; the last input is the margin
 NEIGHBOURS = 5
 NET_COST = 16  # of one rating, in the simulated decisions that a search's budget counts
 MAX_EXAMPLES = 3600
@@ -48,9 +48,9 @@ def rate(state: Record, world: Record, snapshot: Record, workspace: Record, side
     if header.rater == SUM:
         return threat.threat_sum(snapshot, side)
     rows, sums = rater[_START:].view(np.float32), workspace.sums[: header.width]
-    planes = 2 if header.rater == PAPER_HEALTH else 1
-    _weigh_matrix(state, snapshot, side, planes, rows, sums)
-    outputs = rows[(planes * TILES + 1) * header.width :]
+    inputs = TILES + (header.rater == PAPER_MARGIN)
+    _weigh_matrix(state, snapshot, side, inputs, rows, sums)
+    outputs = rows[(inputs + 1) * header.width :]
     return _neighbours(sums, outputs) if header.rater == KNN else float(header.bias + _output_layer(sums, outputs))
 
 
@@ -74,20 +74,23 @@ def relational_weights(rater: Bytes) -> Bytes:
 
 
 @kernel
-def _weigh_matrix(state: Record, snapshot: Record, side: int, planes: int, rows: Floats, sums: Floats) -> None:
-    """The matrix times a row for each tile of each plane, plus a last row. Only the occupied tiles' rows are read."""
+def _weigh_matrix(state: Record, snapshot: Record, side: int, inputs: int, rows: Floats, sums: Floats) -> None:
+    """Each input times its row, plus a last row. Of the threat matrix, only the occupied tiles' rows are read."""
     width = len(sums)
-    last = rows[planes * TILES * width :]
+    last = rows[inputs * width :]
     for column in range(width):
         sums[column] = last[column]
-    for plane in range(planes):
-        for owner in range(2):
-            for unit in members(snapshot.inside[owner]):
-                x, y = threat.place(state, snapshot, owner, unit)
-                row = rows[(plane * TILES + y * threat.SIZE + x) * width :]
-                value = threat.signed_value(state, snapshot, side, plane, owner, unit)
-                for column in range(width):
-                    sums[column] += value * row[column]
+    for owner in range(2):
+        for unit in members(snapshot.inside[owner]):
+            x, y = threat.place(state, snapshot, owner, unit)
+            row = rows[(y * threat.SIZE + x) * width :]
+            value = snapshot.threat[owner, unit] if owner == side else -snapshot.threat[owner, unit]
+            for column in range(width):
+                sums[column] += value * row[column]
+    if inputs > TILES:
+        margin = np.float32((1 - 2 * side) * situation_value(state))
+        for column in range(width):
+            sums[column] += margin * rows[TILES * width + column]
 
 
 @inline
@@ -130,9 +133,9 @@ def model_bytes(model: SavedModel, inputs: OwnInputs | None = None) -> bytes:
         return _with_header(RELATIONAL, relational_net.net_bytes(model, inputs))
     if inputs:
         raise InputError(f"a {model.kind} model takes no `inputs`.")
-    if planes := PLANES.get(model.kind):
-        hidden = model.array("hidden", planes * TILES, PAPER_WIDTH), model.array("hidden_bias", PAPER_WIDTH)
-        rater, bias = PAPER if planes == 1 else PAPER_HEALTH, float(model.array("output_bias"))
+    if rows := PAPER_INPUTS.get(model.kind):
+        hidden = model.array("hidden", rows, PAPER_WIDTH), model.array("hidden_bias", PAPER_WIDTH)
+        rater, bias = PAPER if rows == TILES else PAPER_MARGIN, float(model.array("output_bias"))
         return _packed(rater, *hidden, model.array("output", PAPER_WIDTH), bias=bias)
     matrices = model.array("matrices", None, TILES).astype(np.float64)
     if not NEIGHBOURS <= len(matrices) <= MAX_EXAMPLES:

@@ -116,15 +116,6 @@ def measure(state: Record, world: Record, snapshot: Record) -> None:
 
 
 @inline
-def signed_value(state: Record, snapshot: Record, viewer: int, plane: int, side: int, unit: int) -> np.float32:
-    """A unit's entry in the matrix. The first plane has its threat, and the second its part of the margin."""
-    value: np.float32 = snapshot.threat[side, unit]
-    if plane:
-        value = np.float32(state.hp[side, unit] * count(state.alive[side]) / state.start_hp[side])
-    return value if side == viewer else -value
-
-
-@inline
 def threat_sum(snapshot: Record, side: int) -> float:
     total = 0.0
     for unit in members(snapshot.inside[side]):

@@ -18,7 +18,7 @@ USUAL_OPPONENTS = ("tree(rater=sum)", "attack-nearest", "attack-move", "focus-fi
 USUAL_UNIT_LAYERS, USUAL_ARMY_LAYERS = (32, 32), (32,)
 _USUAL_EPOCHS = {"adam": 12, "rprop": 200}
 
-type Kind = Literal["relational", "paper", "paper-health", "knn"]
+type Kind = Literal["relational", "paper", "paper-margin", "knn"]
 Epochs = Annotated[int, Field(ge=1, le=100_000)]
 Matches = Annotated[int, Field(ge=10, lt=10**8)]
 Layers = Annotated[
@@ -43,7 +43,7 @@ class SelfPlay(Model):
 
 class TrainSpec(Model):
     game: Annotated[Literal["skirmish"], Flag(str, "Only skirmish has rating nets.")] = "skirmish"
-    kind: Annotated[Kind, Flag(str, "relational (default), paper for the 400-400-1 net, paper-health or knn.")] = (
+    kind: Annotated[Kind, Flag(str, "relational (default), paper for the 400-400-1 net, paper-margin or knn.")] = (
         "relational"
     )
     unit_layers: Layers | None = None

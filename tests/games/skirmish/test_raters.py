@@ -36,14 +36,14 @@ def positions():
     return np.array([state for state, _ in found]), found[0][1]
 
 
-def batch_of(states, units, scales=None):
-    return Batch(units, army_sizes(states), scales, np.zeros(len(states), np.float32), np.arange(len(states)))
+def batch_of(states, units, extras=None):
+    return Batch(units, army_sizes(states), extras, np.zeros(len(states), np.float32), np.arange(len(states)))
 
 
 def dense(batch, dice=None):
     tiles, values, signs = batch.matrices(dice)
     matrices = np.zeros((len(signs), 400))
-    np.add.at(matrices, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles[:, 0]), values[:, 0])
+    np.add.at(matrices, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles), values)
     return matrices, signs
 
 
@@ -66,23 +66,16 @@ def test_a_compiled_net_of_any_shape_agrees_with_torch(unit, army):
     assert expected.any() or 1 in unit + army
 
 
-@pytest.mark.parametrize(("kind", "planes"), [("paper", 1), ("paper-health", 2)])
-def test_the_compiled_threat_nets_agree_with_torch(positions, kind, planes):
+@pytest.mark.parametrize("kind", ["paper", "paper-margin"])
+def test_the_compiled_threat_nets_agree_with_torch(positions, kind):
     torch.manual_seed(0)
-    batch = batch_of(positions[0], threat_inputs(*positions, planes))
+    batch = batch_of(positions[0], threat_inputs(*positions), margins(positions[0]).astype(np.float32))
     net, again = PaperNet(kind, batch.units), PaperNet(kind, batch.units[:20])
     expected = net(batch).detach().numpy()
     assert expected.std() > 0.005
     assert ratings(*positions, model_bytes(net.saved())) == pytest.approx(expected, abs=1e-5)
     again.start_from(net.saved())
     assert again(batch).detach().numpy() == pytest.approx(expected, abs=1e-5)
-
-
-def test_the_second_plane_adds_up_to_the_margin():
-    states, worlds = map(np.array, zip(*fights(14, "3v2"), strict=True))
-    units = threat_inputs(states, worlds, 2)
-    sums = np.add.reduceat(units[:, 0, 3], np.cumsum(sizes := army_sizes(states).sum(axis=1)) - sizes)
-    assert sums == pytest.approx(margins(states), abs=1e-5)
 
 
 @given(st.integers(1, 4), st.integers(1, 4))

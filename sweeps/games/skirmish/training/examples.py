@@ -9,9 +9,9 @@ import numpy as np
 
 from .....agents.model_files import SavedModel
 from .....agents.skirmish import threat
-from .....agents.skirmish.inputs import army_sizes, relational_inputs, threat_inputs
+from .....agents.skirmish.inputs import army_sizes, margins, relational_inputs, threat_inputs
 from .....agents.skirmish.own_inputs import OwnInputs
-from .....agents.skirmish.raters import PLANES, TILES
+from .....agents.skirmish.raters import TILES
 from .....agents.skirmish.relational_net import Floats
 from .....sim.errors import InputError
 from .....sim.kernel import Record
@@ -21,14 +21,14 @@ from .position_log import TEST, TRAINING, VALIDATION, Integers, Labelled, part_p
 CHUNK_BYTES = 100 * 2**20  # of inputs that are shuffled together
 KEPT_BYTES = 800 * 2**20  # of inputs that stay in memory from one pass to the next
 
-# From states and their worlds to a row for each unit, and each position's scale of army size.
+# From states and their worlds to a row for each unit, and a number for each position, as in `Batch`.
 type Describe = Callable[[Record, Record], tuple[Floats, Floats]]
 
 
 def describer(kind: str, own: OwnInputs | None = None, is_relative: bool = True) -> Describe:
     if kind == "relational":
         return lambda states, worlds: relational_inputs(states, worlds, own, is_relative)
-    return lambda states, worlds: (threat_inputs(states, worlds, PLANES.get(kind, 1)), np.ones(len(states), "f4"))
+    return lambda states, worlds: (threat_inputs(states, worlds), margins(states).astype(np.float32))
 
 
 def _runs(starts: Integers, lengths: Integers) -> Integers:
@@ -41,12 +41,12 @@ def _runs(starts: Integers, lengths: Integers) -> Integers:
 class Batch:
     units: Floats  # a row for each unit, by position and side
     sizes: Integers  # [position, side]
-    scales: Floats  # by position
+    extras: Floats  # by position: the scale of army size for a relational net, and otherwise the margin so far
     labels: Floats
     first_variant: Integers  # by position: where its moment's positions begin
 
     def matrices(self, dice: np.random.Generator | None) -> tuple[Integers, Floats, Floats]:
-        """Threat matrices, as each unit's tile and value in each plane, and by position the sign of the viewing side.
+        """Threat matrices, as each unit's tile and value, and by position the sign of the viewing side.
 
         Given dice, each moment is seen by either side, in one of the square's eight symmetries.
         """
@@ -54,17 +54,16 @@ class Batch:
             dice.integers(16, size=len(self.labels))[self.first_variant] if dice else np.zeros_like(self.first_variant)
         )
         lot = np.repeat(lots, self.sizes.sum(axis=1))
-        x, y, *values = self.units[np.arange(len(lot)), lot & 1].T
+        x, y, values = self.units[np.arange(len(lot)), lot & 1].T
         x, y = np.where(lot & 2, threat.SIZE - 1 - x, x), np.where(lot & 4, threat.SIZE - 1 - y, y)
         tiles = np.where(lot & 8, x * threat.SIZE + y, y * threat.SIZE + x)
-        places = tiles.astype(np.int64)[:, None] + TILES * np.arange(len(values))
-        return places, np.stack(values, axis=1), (1 - 2 * (lots & 1)).astype(np.float32)
+        return tiles.astype(np.int64), np.ascontiguousarray(values), (1 - 2 * (lots & 1)).astype(np.float32)
 
 
 class _Part(NamedTuple):
     units: Floats
     sizes: Integers
-    scales: Floats
+    extras: Floats
     labels: Floats
     variants: Integers  # by moment
 
@@ -80,12 +79,12 @@ class Chunk:
         self.units, self.moments = self._all.units, len(self._all.variants)
 
     def batch(self, moments: Integers) -> Batch:
-        _, sizes, scales, labels, variants = self._all
+        _, sizes, extras, labels, variants = self._all
         variants = variants[moments]
         positions = _runs(self._first_position[moments], variants)
         units = self.units[_runs(self._first_unit[positions], self._units_of[positions])]
         first_variant = np.repeat(np.cumsum(variants) - variants, variants)
-        return Batch(units, sizes[positions], scales[positions], labels[positions], first_variant)
+        return Batch(units, sizes[positions], extras[positions], labels[positions], first_variant)
 
 
 class Examples:
@@ -124,8 +123,8 @@ class Examples:
             return part
         some = (positions or read_part(path)).of(split)
         _, variants = np.unique(some.match << 16 | some.moment, return_counts=True)
-        units, scales = self._describe(some.states, some.worlds(self._worlds[path]))
-        part = _Part(units, army_sizes(some.states), scales, some.label, variants)
+        units, extras = self._describe(some.states, some.worlds(self._worlds[path]))
+        part = _Part(units, army_sizes(some.states), extras, some.label, variants)
         if units.nbytes <= self._room:
             self._kept[path, split], self._room = part, self._room - units.nbytes
         return part
@@ -140,7 +139,7 @@ def choose_neighbours(examples: Examples, count: int, seed: int) -> SavedModel:
         batch = chunk.batch(drawn[(first <= drawn) & (drawn < first + chunk.moments)] - first)
         tiles, values, signs = batch.matrices(dice)
         found = np.zeros((len(signs), TILES), np.float32)
-        np.add.at(found, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles[:, 0]), values[:, 0])
+        np.add.at(found, (np.repeat(np.arange(len(signs)), batch.sizes.sum(axis=1)), tiles), values)
         chosen, first = np.unique(batch.first_variant), first + chunk.moments
         matrices.append(found[chosen])
         labels.append((signs * batch.labels)[chosen])

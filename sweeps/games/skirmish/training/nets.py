@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .....agents.model_files import SavedModel
-from .....agents.skirmish.raters import PAPER_WIDTH, PLANES, TILES
+from .....agents.skirmish.raters import PAPER_INPUTS, PAPER_WIDTH, TILES
 from .....agents.skirmish.relational_net import INPUTS_NAME, Floats, Shape, upgraded
 from .examples import Batch
 
@@ -62,7 +62,7 @@ class RelationalNet(Net):
         layers["unit0"].weight.data[:, spread <= 1e-6] = 0
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
-        layers, depth, scales = [*self.layers.values()], len(self._shape.unit), self.tensor(batch.scales)
+        layers, depth, scales = [*self.layers.values()], len(self._shape.unit), self.tensor(batch.extras)
         values = (self.tensor(batch.units) - self.mean) * self.scale
         for layer in layers[:depth]:
             values = layer(values).relu()
@@ -102,34 +102,35 @@ class RelationalNet(Net):
 class PaperNet(Net):
     """400 hidden units on the threat matrix, of which only the occupied tiles are multiplied."""
 
-    scale: Tensor  # by row of `hidden`
+    scale: Tensor
 
     def __init__(self, kind: str, units: Floats) -> None:
         super().__init__()
-        self._kind, rows = kind, PLANES[kind] * TILES
-        spreads = torch.from_numpy(units[..., 2:].std(axis=(0, 1), dtype=np.float64)).clamp(min=1e-6).float()
-        self.register_buffer("scale", (1 / spreads).repeat_interleave(TILES))
-        self.hidden, self.output = nn.EmbeddingBag(rows, PAPER_WIDTH, mode="sum"), nn.Linear(PAPER_WIDTH, 1)
+        self._kind = kind
+        self.register_buffer("scale", torch.tensor(1 / max(float(units[..., 2].std()), 1e-6)))
+        self.hidden, self.output = nn.EmbeddingBag(TILES, PAPER_WIDTH, mode="sum"), nn.Linear(PAPER_WIDTH, 1)
         self.hidden_bias = nn.Parameter(torch.zeros(PAPER_WIDTH))
         nn.init.normal_(self.hidden.weight, std=TILES**-0.5)
+        self.by_margin = nn.Parameter(torch.randn(PAPER_INPUTS[kind] - TILES, PAPER_WIDTH))  # one row, or none
 
     def forward(self, batch: Batch, dice: np.random.Generator | None = None) -> Tensor:
         tiles, values, signs = map(self.tensor, batch.matrices(dice))
-        entries = batch.sizes.sum(axis=1) * tiles.shape[1]
-        hidden = self.hidden(
-            tiles.ravel(), self.tensor(np.cumsum(entries) - entries), (values * self.scale[tiles]).ravel()
-        )
-        margins: Tensor = self.output((hidden + self.hidden_bias).relu())[:, 0]
+        units = batch.sizes.sum(axis=1)
+        hidden = self.hidden(tiles, self.tensor(np.cumsum(units) - units), values * self.scale) + self.hidden_bias
+        if len(self.by_margin):
+            hidden = hidden + (signs * self.tensor(batch.extras))[:, None] * self.by_margin
+        margins: Tensor = self.output(hidden.relu())[:, 0]
         return margins * signs
 
     def saved(self) -> SavedModel:
-        hidden, output = self.hidden.weight * self.scale[:, None], self.output
+        hidden, output = torch.cat([self.hidden.weight * self.scale, self.by_margin]), self.output
         return _model(
             self._kind, hidden=hidden, hidden_bias=self.hidden_bias, output=output.weight[0], output_bias=output.bias[0]
         )
 
     def start_from(self, model: SavedModel) -> None:
         tensors = _tensors(model)
-        self.hidden.load_state_dict({"weight": tensors["hidden"] / self.scale[:, None]})
+        self.hidden.load_state_dict({"weight": tensors["hidden"][:TILES] / float(self.scale)})
+        self.by_margin.data.copy_(tensors["hidden"][TILES:])
         self.hidden_bias.data.copy_(tensors["hidden_bias"])
         self.output.load_state_dict({"weight": tensors["output"][None], "bias": tensors["output_bias"][None]})
